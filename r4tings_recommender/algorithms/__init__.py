@@ -1,0 +1,1 @@
+"""One estimator a file: its Params, its formula and its loop."""

@@ -1,0 +1,7 @@
+"""The public names."""
+
+from r4tings_recommender.core.errors import InputError
+
+__all__ = [
+    "InputError",
+]

@@ -1,0 +1,1 @@
+"""Params, validation, id indexing, blocks and saving. Nothing here names an algorithm."""

@@ -1,0 +1,1 @@
+"""Metrics, splits, the implicit-feedback protocol, plots and the report."""

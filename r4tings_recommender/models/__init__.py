@@ -1,0 +1,1 @@
+"""Fitted forms. Scoring, top-N and cold start live here, once."""
