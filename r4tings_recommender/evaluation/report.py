@@ -105,13 +105,13 @@ def _plots(cards: Sequence[Scorecard]) -> Iterator[tuple[str, str, Figure]]:
         yield (
             "Learning curves",
             "What each model minimises, after each iteration and on its own scale. A curve that "
-            "still falls at its end would gain from a larger maxIter.",
+            "still falls has not converged; a validation error that turns up shows overfitting.",
             charts.learning_curves(objectives, curves("validation")),
         )
     if any((spectra := curves("spectrum")).values()):
         yield (
             "Singular values",
-            "The strength of each factor. Those after the curve flattens add little but noise.",
+            "The strength of each factor. A sharp bend means that a few factors dominate the rest.",
             charts.spectrum(spectra),
         )
     for name, each in details.items():
@@ -119,7 +119,8 @@ def _plots(cards: Sequence[Scorecard]) -> Iterator[tuple[str, str, Figure]]:
             yield (
                 f"Taste map: {name}",
                 "A sample of users and the most popular items along the model's two strongest "
-                "directions. Users tend to like the items that lie their way from the origin.",
+                "directions. Items that lie close together appeal to the same users, and a user "
+                "tends to like the items in the same direction from (0, 0).",
                 charts.taste_map(each.taste_map),
             )
 

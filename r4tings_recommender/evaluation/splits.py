@@ -1,7 +1,8 @@
 """Cut ratings into (train, test).
 
 Every row lands on exactly one side, with all its columns. The side follows from the row's values,
-never from the partitioning, and the input is evaluated once.
+never from the partitioning, and the input is evaluated once. All three splits take the same column
+keywords, so that one can stand in for another; each needs only the columns that it reads.
 """
 
 from typing import Any
@@ -27,6 +28,7 @@ def randomSplit(
     *,
     userCol: str = "user",
     itemCol: str = "item",
+    timestampCol: str = "timestamp",
 ) -> Split:
     """Hold out each (user, item) pair with probability `testFraction`, all its rows together.
 
@@ -45,6 +47,8 @@ def temporalSplit(
     cutoff: Cutoff | None = None,
     testFraction: float = 0.2,
     *,
+    userCol: str = "user",
+    itemCol: str = "item",
     timestampCol: str = "timestamp",
 ) -> Split:
     """Hold out the rows at or after `cutoff`; without one, the latest `testFraction` of the rows.

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pyspark.mllib.evaluation import RankingMetrics
 from pyspark.sql import functions as F
-from pyspark.sql import is_remote
+from pyspark.sql.utils import is_remote
 
 from r4tings_recommender import InputError, TopNEvaluator
 

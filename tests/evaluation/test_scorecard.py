@@ -62,3 +62,9 @@ def test_json(tiny_card):
     [record] = json.loads(to_json([tuned]))
     assert (record["name"], record["rmse"], record["mae"]) == ("Tiny", 2.5, None)
     assert record["tuning"] == [{"settings": {"k": 2}, "value": 0.3}]
+
+
+def test_an_empty_test_set_gives_no_nan(tiny_model, tiny_train, tiny_test):
+    test = tiny_test.limit(0)
+    card = measure(tiny_model, tiny_train, test, name="x", fit_seconds=0, predicts_ratings=True)
+    assert (card.rmse, card.coverage, card.cold_share, card.ranking["ndcg"]) == (None, 0, 0, 0)

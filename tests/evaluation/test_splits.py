@@ -9,10 +9,11 @@ from pyspark.sql import functions as F
 from r4tings_recommender import InputError, leaveLastOut, randomSplit, temporalSplit
 
 USER, ITEM, TIME = "사용자 id", "a.b", "t`s"
+COLUMNS = {"userCol": USER, "itemCol": ITEM, "timestampCol": TIME}
 SPLITS = {
-    "random": lambda frame: randomSplit(frame, 0.3, userCol=USER, itemCol=ITEM),
-    "temporal": lambda frame: temporalSplit(frame, testFraction=0.3, timestampCol=TIME),
-    "last": lambda frame: leaveLastOut(frame, 2, userCol=USER, itemCol=ITEM, timestampCol=TIME),
+    "random": lambda frame: randomSplit(frame, 0.3, **COLUMNS),
+    "temporal": lambda frame: temporalSplit(frame, testFraction=0.3, **COLUMNS),
+    "last": lambda frame: leaveLastOut(frame, 2, **COLUMNS),
 }
 
 
