@@ -156,8 +156,12 @@ class Conversion:
             return self._checked(line)
         frame = frame.where(is_data)
         if counts["bad"]:
-            example = frame.where(conditions["bad"]).select("fault", "line").head(1)[0]
-            self._report(counts["bad"], faults[example.fault], example.line, counts["good"])
+            # As bytes, since the line's fault may be that it is not valid text.
+            bad = frame.where(conditions["bad"]).select("fault", F.col("line").cast("binary"))
+            number, raw = bad.head(1)[0]
+            self._report(
+                counts["bad"], faults[number], raw.decode(errors="replace"), counts["good"]
+            )
             frame = frame.where(good)
         if not counts["good"] and not self.rules.may_be_empty:
             raise InputError("it has no rows of data.")

@@ -26,6 +26,7 @@ PADDING = " \t\u00a0\0\ufeff"
 LINE = r"[^\r\n]+"
 INSIDE_QUOTES = r'[^"]*(?:""[^"]*)*'
 QUOTED = f'"({INSIDE_QUOTES})"'
+SPACED_RATING = r"[^ ,]+ [^ ,]+ -?\d+(,\d+)?( [^,]+)?"
 
 
 def trim(text: Column, characters: str = PADDING) -> Column:
@@ -108,6 +109,8 @@ def guess_dialect(text: str, separator: str | None) -> Dialect:
     common = [mark for mark, n in counts.items() if 2 * n >= len(bare) and n]
     if common == [" "] and counts[" "] < len(bare) and " " not in bare[0]:
         common = []  # One column, with spaces in some of its values.
+    if common == [",", " "] and all(re.fullmatch(SPACED_RATING, line) for line in bare):
+        common = [" "]  # CleverCSV would cut these at their decimal commas.
     if len(common) < 2 or "::" in common:  # Nothing else puts '::' in most lines.
         return Dialect(common[0] if common else "\t")
 

@@ -106,6 +106,8 @@ def _table_start(rows: list[list[str]], named: tuple[str, ...]) -> int:
 def _is_header(row: list[str], below: list[list[str]], named: tuple[str, ...]) -> bool:
     if any(map(_is_value, row)):
         return False
+    if len(row) == 1 and re.search(r"\d", row[0]):
+        return False  # In a list of numeric ids, A12 is one more id.
     columns = [[other[i] for other in below[:100] if i < len(other)] for i in range(len(row))]
     above_values = any(
         name and column and 2 * sum(map(_is_value, column)) > len(column)

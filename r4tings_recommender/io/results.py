@@ -13,6 +13,7 @@ from r4tings_recommender.core.columns import col
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.filesystem import Location
 from r4tings_recommender.io.display import PAGE_ROWS, csv_cells, table_lines
+from r4tings_recommender.io.jobs import run_to_rest
 from r4tings_recommender.io.targets import PathLike, check_output, refuse_inputs, replacing
 
 __all__ = ["check_output", "print_result", "refuse_inputs", "write_result", "write_text"]
@@ -29,9 +30,9 @@ def write_result(
         raise InputError(f"`format` must be 'parquet', 'csv' or 'table', not {format!r}.")
     with replacing(frame.sparkSession, path, overwrite) as new:
         if format == "parquet":
-            frame.write.parquet(new.path)
+            run_to_rest(frame.sparkSession, lambda: frame.write.parquet(new.path))
         elif format == "csv":
-            _write_csv(frame, new, order)
+            run_to_rest(frame.sparkSession, lambda: _write_csv(frame, new, order))
         else:
             _write_lines(table_lines(frame.schema, _rows(_sorted(frame, order))), new)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -113,16 +112,6 @@ def replacing(spark: SparkSession, path: PathLike, overwrite: bool) -> Iterator[
     except BaseException:
         if old.exists() and not target.exists():
             old.rename(target)
-        _await_tasks(spark)
         staging.delete()
         raise
     staging.delete()
-
-
-def _await_tasks(spark: SparkSession) -> None:
-    """Give the tasks of a stopped job a moment to end, or they would write their files anew."""
-    tracker = spark.sparkContext._jsc.sc().statusTracker()
-    for _ in range(25):
-        time.sleep(0.2)
-        if not any(executor.numRunningTasks() for executor in tracker.getExecutorInfos()):
-            return

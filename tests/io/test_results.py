@@ -1,6 +1,8 @@
 """Writing and printing results."""
 
 import os
+import signal
+import threading
 
 import pyarrow.parquet as pq
 import pytest
@@ -80,6 +82,23 @@ def test_a_failed_job_keeps_the_old_result(spark, frame, folder):
     with pytest.raises(Exception, match="no luck"):
         write_result(broken, folder / "top", format="parquet", overwrite=True, order=[])
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"top": "old"}
+
+
+def test_ctrl_c_stops_the_write_and_leaves_nothing(spark, folder):
+    endless = spark.range(10**15).where("xxhash64(id) = 0")
+    main = threading.main_thread().ident
+    timer = threading.Timer(1, signal.pthread_kill, (main, signal.SIGINT))
+    # Spark's own handler would cancel the job and hide whether ours does.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            write_result(endless, folder / "top", format="parquet", overwrite=False, order=[])
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, handler)
+    assert os.listdir(folder) == []
+    assert list(spark.sparkContext.statusTracker().getActiveJobsIds()) == []
 
 
 def test_an_interrupted_swap_puts_the_old_result_back(spark, folder, monkeypatch):
