@@ -62,9 +62,9 @@ class Location:
         if not self.hadoop_fs.rename(self.hadoop_path, target.hadoop_path):
             raise OSError(f"Could not rename {self} to {target}.")
 
-    def upload(self, local_file: str) -> None:
-        """Copy a file here from the driver's own disk."""
-        source = self._jvm_path("file://" + os.path.abspath(local_file))
+    def upload(self, local_path: str) -> None:
+        """Copy a file or a folder here from the driver's own disk."""
+        source = self._jvm_path("file://" + os.path.abspath(local_path))
         self.hadoop_fs.copyFromLocalFile(source, self.hadoop_path)
 
     def add_text(self, name: str, text: str) -> None:

@@ -87,8 +87,8 @@ class Configurable(Params):
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=param.default)
             for name, param in cls.settings().items()
         ]
-        if "__init__" not in vars(cls):
-            cls.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+        own = list(inspect.signature(cls.__init__).parameters.values())[1:-1]
+        cls.__signature__ = inspect.Signature(own + keywords)  # type: ignore[attr-defined]
 
     def __init__(self, **values: Any) -> None:
         super().__init__()

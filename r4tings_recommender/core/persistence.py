@@ -151,7 +151,8 @@ def load_stage(spark: SparkSession, path: str | os.PathLike[str], expected: type
     found = expected if name == expected.__name__ else getattr(import_module(PACKAGE), name, None)
     if not (isinstance(found, type) and issubclass(found, expected)):
         raise InputError(f"{root} holds a {name}, not a {expected.__name__}.")
-    stage = found()._resetUid(record["uid"])
+    stage: Any = found()
+    stage._resetUid(record["uid"])
     for param, value in record["defaultParamMap"].items():
         stage._defaultParamMap[stage.getParam(param)] = value
     data = root / record["data"]

@@ -1,0 +1,127 @@
+"""The loop of stochastic gradient descent, and the search for its regularisation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from r4tings_recommender.algorithms.base import side_fields
+from r4tings_recommender.core.blocks import NUMBER, LocalBlocks
+from r4tings_recommender.core.errors import InputError
+from r4tings_recommender.core.log import progress
+from r4tings_recommender.core.ratings import Ratings, counted
+from r4tings_recommender.kernels import sgd
+from r4tings_recommender.kernels.sgd import Rule, SgdSide, SvdPlusPlusSide, Weights
+from r4tings_recommender.kernels.simd import lanes
+from r4tings_recommender.kernels.tasks import Shapes, Totals
+
+INITIAL_SPREAD = 0.03
+DAMPING = 1.0
+# Steps of a half power of two. The search starts at USUAL_REG, which small data keeps.
+USUAL_REG = 0.06
+_REGS = [round(USUAL_REG * 2 ** (step / 2), 4) for step in range(-6, 7)]
+_FEWEST_TO_SEARCH = 2000
+
+
+@dataclass
+class Descent:
+    data: Ratings
+    rule: Rule
+    k: int
+    plus: bool
+    steps: list[float]
+    seed: int
+    earlier: float = 0  # The summed steps behind a warm start.
+
+    def prepare(self) -> Totals:
+        shapes = dict.fromkeys(
+            ("blocks", "touches", "updates"), ((len(self.data.items),), np.float64)
+        )
+        task = partial(sgd.prepare, self.rule, self.seed, len(self.data.items))
+        return self.data.blocks.update(task, shapes) | {"ratings": self.data.popularity}
+
+    def fresh(self) -> Weights:
+        count = len(self.data.items)
+        draws = np.random.default_rng(self.seed).standard_normal((count, self.k), np.float32)
+        q = lanes(INITIAL_SPREAD * draws * (self.data.popularity > 0)[:, None])
+        return Weights(q, np.zeros_like(q[: count * self.plus]), np.zeros(count, np.float32))
+
+    def side(self, items: Weights, epochs: int) -> SgdSide:
+        rule, k = self.rule, self.k
+        fields = side_fields(
+            self.data,
+            features=items.q[:, :k] * np.float32(rule.deviation),
+            bias=items.b.astype(np.float64) * rule.deviation,
+            mean=rule.mean,
+            biased=rule.biased,
+            deviation=rule.deviation,
+            reg=rule.reg,
+            damping=DAMPING / (self.earlier + sum(self.steps[:epochs])),
+        )
+        if self.plus:
+            return SvdPlusPlusSide(**fields, implicit_features=items.y[:, :k].copy())
+        return SgdSide(**fields)
+
+    def epochs(self, items: Weights, counts: Totals) -> Iterator[float]:
+        """Change `items` in place, and give the mean regularised squared error after each epoch."""
+        data, reg = self.data, self.rule.reg
+        shapes: Shapes = {
+            name: (array.shape, np.float32) for name, array in items._asdict().items()
+        }
+        shapes |= {"gram": ((items.q.shape[1],) * 2, np.float64), "loss": NUMBER}
+        # With all weights zero, no rating is further off than this.
+        worst = 1 + max(
+            ((extreme - self.rule.mean) / self.rule.deviation) ** 2 for extreme in data.scale
+        )
+        for epoch, step in enumerate(self.steps):
+            with np.errstate(all="ignore"):
+                sums = data.blocks.update(
+                    partial(
+                        sgd.run_epoch,
+                        self.rule,
+                        items,
+                        step,
+                        (self.seed, epoch),
+                        not epoch and not self.earlier,
+                    ),
+                    shapes,
+                )
+            loss = float(sums["loss"] + reg * np.trace(sums["gram"])) / data.count
+            if not loss < 100 * worst:
+                raise InputError(
+                    f"The descent diverged in epoch {epoch + 1} with stepSize={self.steps[0]:g}. "
+                    "Lower stepSize, or leave it unset to have it chosen from the data."
+                )
+            sgd.merge(items, sums, counts, step, reg)
+            sizes = np.einsum("ij,ij->i", items.q, items.q) + np.square(items.b)
+            yield loss + reg * float(data.popularity @ sizes) / data.count
+
+    def best_reg(self) -> float:
+        """Walk from the usual value to the one that best predicts ratings held out of a sample.
+
+        The sample is a fifth of the users of large data, within what the driver can take.
+        """
+        data = self.data
+        if data.count < _FEWEST_TO_SEARCH:
+            return USUAL_REG
+        share = min(max(data.count / 5, 1e6), 4e6) / data.count
+        blocks = LocalBlocks(data.spark, data.blocks.collect(partial(sgd.sample, share)))
+        trial = replace(self, data=counted(data.spark, blocks, data.items, data.scale)[0])
+        counts, errors = trial.prepare(), {}
+
+        def error(place: int) -> float:
+            if place not in errors:
+                trial.rule, items = self.rule._replace(reg=_REGS[place]), trial.fresh()
+                side = trial.side(items, len(list(trial.epochs(items, counts))))
+                errors[place] = blocks.sum(
+                    partial(sgd.add_validation, side), {"error": ((2,), np.float64)}
+                )["error"][0]
+                progress("Choosing regParam", len(errors), len(_REGS))
+            return errors[place]
+
+        place = _REGS.index(USUAL_REG)
+        way = -1 if error(place - 1) < error(place) else 1
+        while 0 <= place + way < len(_REGS) and error(place + way) < error(place):
+            place += way
+        return _REGS[place]

@@ -1,0 +1,104 @@
+"""DataFrames that hold their rows: frozen results, and tables from the driver."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, StructField, StructType
+
+from r4tings_recommender.core import compat, resources
+from r4tings_recommender.core.filesystem import is_connect, locate
+from r4tings_recommender.kernels import arrays
+from r4tings_recommender.kernels.threads import slices
+
+# Under Spark's limit for rows that it keeps in the plan.
+_SLICE_BYTES = 32 << 20
+
+
+@dataclass
+class Pinned:
+    """A frame that is computed once. Spark frees it when nothing refers to it, or on `release`."""
+
+    frame: DataFrame
+    rdds: list[Any] = field(default_factory=list)
+
+    def release(self) -> None:
+        while self.rdds:
+            rdd = self.rdds.pop()
+            rdd.unpersist(True)
+            if (file := rdd.getCheckpointFile()).isDefined():
+                locate(self.frame.sparkSession, file.get()).delete()
+
+
+@contextmanager
+def lost_blocks_explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if "Checkpoint block" not in str(error):
+            raise
+        raise RuntimeError(
+            "Blocks of ratings were lost with their executors. To outlive that, set a checkpoint "
+            "directory (sparkContext.setCheckpointDir, or --checkpoint-dir) and run the job again."
+        ) from error
+
+
+def pin(frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None) -> Pinned:
+    """Compute the frame and cut its lineage. `first_use` may read it in the same Spark job."""
+    spark = frame.sparkSession
+    if is_connect(spark):
+        reliable = spark.conf.get("spark.checkpoint.dir", None)
+        pinned = Pinned(frame.checkpoint() if reliable else frame.localCheckpoint())
+        if first_use:
+            first_use(pinned.frame)
+        return pinned
+    reliable = spark.sparkContext.getCheckpointDir()
+    with lost_blocks_explained():
+        if reliable:
+            frame = frame.checkpoint(eager=False)
+        elif compat.SPARK_4 and not resources.is_local_master(spark):
+            frame = frame.localCheckpoint(eager=False, storageLevel=StorageLevel.MEMORY_AND_DISK_2)
+        else:
+            frame = frame.localCheckpoint(eager=False)
+        rdd = frame._jdf.queryExecution().logical().rdd()
+        pinned = Pinned(frame, [rdd])
+        try:
+            if reliable:
+                rdd.persist(
+                    spark.sparkContext._getJavaStorageLevel(StorageLevel.MEMORY_AND_DISK_DESER)
+                )
+            if first_use:
+                first_use(frame)
+            rdd.doCheckpoint()
+        except BaseException:
+            pinned.release()
+            raise
+    return pinned
+
+
+def upload(spark: SparkSession, table: pa.Table, schema: StructType | None = None) -> Pinned:
+    """A table from the driver as a frame, in order. A large one goes in slices, to spare the heap."""
+    schema = schema or compat.spark_schema(table.schema)
+    if table.nbytes <= _SLICE_BYTES:
+        return Pinned(_in_plan(spark, table, schema))
+    rows = max(1, len(table) * _SLICE_BYTES // table.nbytes)
+    parts = [pin(_in_plan(spark, table[part], schema)) for part in slices(len(table), rows)]
+    whole = reduce(DataFrame.union, (part.frame for part in parts))
+    return Pinned(whole, [rdd for part in parts for rdd in part.rdds])
+
+
+def _in_plan(spark: SparkSession, table: pa.Table, schema: StructType) -> DataFrame:
+    """Spark converts and compares a plan's rows one by one. So send a few rows of long arrays."""
+    pieces = max(1, min(resources.parallelism(spark), table.nbytes >> 20))
+    bounds = np.linspace(0, len(table), pieces + 1).astype(np.int32)
+    lists = [pa.ListArray.from_arrays(bounds, arrays.joined(column)) for column in table.columns]
+    packed = StructType([StructField(f.name, ArrayType(f.dataType)) for f in schema])
+    frame = compat.from_arrow(spark, pa.table(lists, names=schema.names), packed)
+    return frame.select(F.inline(F.arrays_zip(*schema.names)))

@@ -1,0 +1,253 @@
+"""Stochastic gradient descent for matrix factorisation and SVD++, on standardised ratings.
+
+Each block runs an epoch on its own copy of the items that it holds; `merge` joins the changes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from r4tings_recommender.kernels import csr, ridge
+from r4tings_recommender.kernels.csr import Csr
+from r4tings_recommender.kernels.jit import inlined, kernel
+from r4tings_recommender.kernels.packing import Block, Fault
+from r4tings_recommender.kernels.sides import ItemSide, Users
+from r4tings_recommender.kernels.simd import LANES, lanes, load, prefetch, splat, store, total
+from r4tings_recommender.kernels.svd import multiply
+
+Totals = dict[str, np.ndarray]
+
+
+class Weights(NamedTuple):
+    """The item side in float32. `y` has no rows in plain matrix factorisation."""
+
+    q: np.ndarray
+    y: np.ndarray
+    b: np.ndarray
+
+
+class Rule(NamedTuple):
+    mean: float
+    deviation: float
+    reg: float
+    biased: bool
+
+
+@inlined
+def _add(out: np.ndarray, row: int, keep: float, add: float, other: np.ndarray, at: int) -> None:
+    """out[row] = keep out[row] + add other[at]."""
+    width = out.shape[1]
+    for f in range(0, width, LANES):
+        part = splat(np.float32(keep)) * load(out, row * width + f)
+        store(out, row * width + f, part + splat(np.float32(add)) * load(other, at * width + f))
+
+
+@kernel
+def descend(
+    order: np.ndarray,
+    rated: Csr,
+    touched: Csr,
+    p: np.ndarray,
+    user_bias: np.ndarray,
+    items: Weights,
+    step: float,
+    reg: float,
+    biased: bool,
+) -> float:
+    """One update a rating, a user at a time. Returns the summed squared error that it met.
+
+    In SVD++, z = sum(y) / sqrt(n) takes the same updates as p. So the loop follows w = p + z
+    alone, at twice the gain, and the y are written once a user, exactly as if at every rating.
+    """
+    q, y, b = items
+    width, plus, errors = q.shape[1], len(y) > 0, 0.0
+    rate, shrink = np.float32(step), np.float32(1 - step * reg)
+    gain, keep = np.float32(2 * step if plus else step), splat(shrink)
+    last = np.uint64(len(rated.indices) - 1)
+    for user in order:
+        start, stop = rated.indptr[user], rated.indptr[user + 1]
+        mine = touched.indices[touched.indptr[user] : touched.indptr[user + 1]]
+        work = np.zeros((2, width), np.float32)  # w, and w as it was at the start
+        share = 1 / np.sqrt(max(len(mine), 1))
+        _add(work, 0, 0, 1, p, user)
+        if plus:
+            for item in mine:
+                _add(work, 0, 1, share, y, item)
+        _add(work, 1, 0, 1, work, 0)
+        bias, squares = user_bias[user], np.float32(0)
+        for j in range(np.uint64(start), np.uint64(stop)):
+            item = np.uint32(rated.indices[j])
+            at, ahead = item * width, rated.indices[min(j + np.uint64(4), last)] * width
+            product = splat(np.float32(0))
+            for f in range(0, width, LANES):
+                prefetch(q, ahead + f)
+                product = product + load(work, f) * load(q, at + f)
+            error = rated.values[j] - bias - b[item] - total(product)
+            squares += error * error
+            for f in range(0, width, LANES):
+                w_part, q_part = load(work, f), load(q, at + f)
+                store(work, f, keep * w_part + splat(gain * error) * q_part)
+                store(q, at + f, keep * q_part + splat(rate * error) * w_part)
+            if biased:
+                bias = shrink * bias + rate * error
+                b[item] = shrink * b[item] + rate * error
+        user_bias[user] = bias
+        errors += squares
+        decay = np.float64(shrink) ** (stop - start)
+        _add(work, 0, 1, -decay, work, 1)  # What the errors added to w.
+        _add(p, user, decay, 0.5 if plus else 1.0, work, 0)
+        if plus:
+            for item in mine:
+                _add(y, item, decay, share / 2, work, 0)
+    return errors
+
+
+@kernel
+def _add_changes(now: np.ndarray, before: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    width = now.shape[1]
+    for row in range(len(now)):
+        for f in range(0, width, LANES):
+            at = rows[row] * width + f
+            store(out, at, load(out, at) + (load(now, row * width + f) - load(before, at)))
+
+
+def add_squares(mean: float, block: Block, out: Totals) -> None:
+    out["squares"] += np.square(block.rated.values - mean).sum()
+
+
+def sample(share: float, block: Block) -> Block:
+    """That share of the block's users, by number and not by id, with a tenth of their ratings held."""
+    rng = np.random.default_rng(block.number)
+    rows = np.flatnonzero(rng.random(len(block.ids)) < share)
+    rated = block.rated.take(rows)
+    held = rng.random(len(rated.indices)) < 0.1
+    parts = rated.where(~held), rated.where(held), block.unrated.take(rows)
+    return Block(block.number, pa.array(rows), *parts, Fault())
+
+
+def prepare(rule: Rule, seed: int, count: int, block: Block, out: Totals) -> None:
+    """Standardise and shuffle the block's ratings, and number its items from 0."""
+    rated, touched = block.rated, block.rated.merged(block.unrated)
+    held = np.bincount(touched.indices, minlength=count) > 0
+    local = (np.cumsum(held) - 1).astype(np.int32)
+    shuffle = np.random.default_rng([seed, block.number]).permutation(len(rated.indices))
+    order = shuffle[csr.group(rated.rows[shuffle], rated.height)[1]]
+    values = ((rated.values - rule.mean) / rule.deviation).astype(np.float32)
+    block.state = {
+        "items": np.flatnonzero(held),
+        "rated": Csr(rated.indptr, local[rated.indices[order]], values[order]),
+        "touched": Csr(touched.indptr, local[touched.indices], values[:0]),
+    }
+    out["blocks"] += held
+    out["touches"] += np.bincount(touched.indices, minlength=count)
+    out["updates"] += np.bincount(touched.indices, np.repeat(rated.lengths, touched.lengths), count)
+
+
+def run_epoch(
+    rule: Rule,
+    items: Weights,
+    step: float,
+    seed: tuple[int, int],
+    afresh: bool,
+    block: Block,
+    out: Totals,
+) -> None:
+    state, count = block.state, len(block.ids)
+    if afresh:
+        state["p"] = np.zeros((count, items.q.shape[1]), np.float32)
+        state["bias"] = np.zeros(count, np.float32)
+    rows, p, bias = state["items"], state["p"], state["bias"]
+    own = Weights(lanes(items.q[rows]), items.y[rows] if len(items.y) else items.y, items.b[rows])
+    order = np.random.default_rng([*seed, block.number]).permutation(count)
+    out["loss"] += descend(
+        order, state["rated"], state["touched"], p, bias, own, step, rule.reg, rule.biased
+    )
+    _add_changes(own.q, items.q, rows, out["q"])
+    _add_changes(own.y, items.y, rows, out["y"])
+    out["b"][rows] += own.b - items.b[rows]
+    lengths = block.rated.lengths.astype(np.float32)
+    weighted = p * np.sqrt(lengths)[:, None]
+    out["gram"] += weighted.T @ weighted
+    out["loss"] += rule.reg * (lengths @ np.square(bias))
+
+
+def merge(items: Weights, sums: Totals, counts: Totals, step: float, reg: float) -> None:
+    """Add the blocks' summed changes, scaled to what one pass over all ratings would have done.
+
+    With n updates of curvature h, a weight goes 1 - exp(-step h n) of the way to its optimum. So
+    a rare item takes the sum of the changes, and a popular one their mean.
+    """
+    blocks = np.maximum(counts["blocks"], 1).astype(np.float32)[:, None]
+
+    def scale(exposure: np.ndarray) -> np.ndarray:
+        exposure = np.maximum(step * exposure, 1e-6).astype(np.float32)
+        return np.expm1(-exposure) / (blocks * np.expm1(-exposure / blocks))
+
+    ratings = counts["ratings"][:, None]
+    items.b[:] += sums["b"] * scale(ratings * (1 + reg))[:, 0]
+    # The curvature of q differs by direction: it is that of the users' second moment.
+    sizes, turn = np.linalg.eigh(sums["gram"] / ratings.sum())
+    turn = turn.astype(np.float32)
+    if len(items.y):
+        sizes = 4 * sizes
+        exposure = reg * counts["updates"] + sizes[-1] * counts["touches"]
+        items.y[:] += sums["y"] * scale(exposure[:, None])
+    items.q[:] += (sums["q"] @ turn * scale(ratings * (sizes + reg))) @ turn.T
+
+
+@dataclass(kw_only=True)
+class SgdSide(ItemSide):
+    """On the user's scale: `bias` and `features` are the learnt b and q times the deviation."""
+
+    deviation: float
+    reg: float
+    damping: float  # The ridge that a descent of limited length amounts to.
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        ones = np.full((len(self.ids), 1), self.biased, np.float32)
+        return lanes(np.hstack([self.features / np.float32(self.deviation), ones]))
+
+    def implied(self, block: Block) -> np.ndarray:
+        """The part of each user's vector that follows from which items they touched."""
+        return np.zeros((len(block.ids), self.k), np.float32)
+
+    def solve(self, block: Block) -> Users:
+        rated, k, implied = block.rated, self.k, self.implied(block)
+        known = self.scores(Users(block.ids, np.zeros(len(implied)), implied, rated))
+        if implied.any():
+            left = rated.values - known.pairs(rated.rows, rated.indices)
+        else:
+            left = rated.values - self.mean - self.bias[rated.indices]
+        left = (left / self.deviation).astype(np.float32)
+        problem = ridge.Problem(rated.indptr, rated.indices, np.ones_like(left), left)
+        x = np.zeros((rated.height, self._table.shape[1]), np.float32)
+        ridge.solve(problem, self._table, self.reg * rated.lengths + self.damping, x)
+        bias = x[:, k].astype(np.float64) * self.deviation
+        return Users(block.ids, bias, x[:, :k] + implied, block.history)
+
+
+@dataclass(kw_only=True)
+class SvdPlusPlusSide(SgdSide):
+    implicit_features: np.ndarray
+
+    def implied(self, block: Block) -> np.ndarray:
+        touched = block.rated.merged(block.unrated)
+        shares = np.repeat(1 / np.sqrt(np.maximum(touched.lengths, 1)), touched.lengths)
+        return multiply(touched.holding(shares), self.implicit_features).astype(np.float32)
+
+
+def start_from(side: SgdSide, block: Block, out: Totals) -> None:
+    """Begin with the users that fit this item side."""
+    users = side.solve(block)
+    block.state["p"] = lanes(users.features - side.implied(block))
+    block.state["bias"] = (users.bias / side.deviation).astype(np.float32)
+
+
+def add_validation(side: SgdSide, block: Block, out: Totals) -> None:
+    held = block.held
+    errors = held.values - side.scores(side.solve(block)).pairs(held.rows, held.indices)
+    out["error"] += (errors @ errors, len(errors))
