@@ -79,6 +79,10 @@ def map_batches(frame: DataFrame, task: Callable[..., Any], schema: StructType) 
 def double_column(spark: SparkSession, task: Callable[..., Any], *inputs: Column) -> Column:
     """A column that a generator computes. Unlike a mapped frame, Spark skips it when unused."""
     run = partial(tasks.threaded, resources.task_threads(spark), task)
+    define: Any = F.arrow_udf
+
+    def score(columns: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:
+        return run(columns)
+
     with _defining_a_function(spark):
-        define: Any = F.arrow_udf
-        return define(lambda columns: run(columns), "double", F.ArrowUDFType.SCALAR_ITER)(*inputs)
+        return define(score, "double")(*inputs)
