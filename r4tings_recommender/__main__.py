@@ -1,0 +1,3 @@
+from r4tings_recommender.cli import main
+
+main()
