@@ -1,4 +1,4 @@
-"""The loop of stochastic gradient descent, and the search for its regularisation."""
+"""The loop of stochastic gradient descent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,11 +17,10 @@ from r4tings_recommender.kernels.simd import lanes
 from r4tings_recommender.kernels.tasks import Shapes, Totals
 
 INITIAL_SPREAD = 0.03
-DAMPING = 1.0
-# Steps of a half power of two. The search starts at USUAL_REG, which small data keeps.
-USUAL_REG = 0.06
-_REGS = [round(USUAL_REG * 2 ** (step / 2), 4) for step in range(-6, 7)]
-_FEWEST_TO_SEARCH = 2000
+
+
+class Diverged(InputError):
+    """The step is too long for the data."""
 
 
 @dataclass
@@ -30,14 +29,18 @@ class Descent:
     rule: Rule
     k: int
     plus: bool
-    steps: list[float]
+    step: float
+    decay: float
+    length: int
     seed: int
     earlier: float = 0  # The summed steps behind a warm start.
 
+    @property
+    def steps(self) -> list[float]:
+        return [self.step * self.decay**epoch for epoch in range(self.length)]
+
     def prepare(self) -> Totals:
-        shapes = dict.fromkeys(
-            ("blocks", "touches", "updates"), ((len(self.data.items),), np.float64)
-        )
+        shapes = dict.fromkeys(("blocks", "updates"), ((len(self.data.items),), np.float64))
         task = partial(sgd.prepare, self.rule, self.seed, len(self.data.items))
         return self.data.blocks.update(task, shapes) | {"ratings": self.data.popularity}
 
@@ -57,7 +60,7 @@ class Descent:
             biased=rule.biased,
             deviation=rule.deviation,
             reg=rule.reg,
-            damping=DAMPING / (self.earlier + sum(self.steps[:epochs])),
+            damping=1 / (self.earlier + sum(self.steps[:epochs])),
         )
         if self.plus:
             return SvdPlusPlusSide(**fields, implicit_features=items.y[:, :k].copy())
@@ -87,41 +90,12 @@ class Descent:
                     ),
                     shapes,
                 )
-            loss = float(sums["loss"] + reg * np.trace(sums["gram"])) / data.count
+            loss = float(sums["loss"]) / data.count
             if not loss < 100 * worst:
-                raise InputError(
-                    f"The descent diverged in epoch {epoch + 1} with stepSize={self.steps[0]:g}. "
+                raise Diverged(
+                    f"The descent diverged in epoch {epoch + 1} with stepSize={self.step:g}. "
                     "Lower stepSize, or leave it unset to have it chosen from the data."
                 )
             sgd.merge(items, sums, counts, step, reg)
             sizes = np.einsum("ij,ij->i", items.q, items.q) + np.square(items.b)
             yield loss + reg * float(data.popularity @ sizes) / data.count
-
-    def best_reg(self) -> float:
-        """Walk from the usual value to the one that best predicts ratings held out of a sample.
-
-        The sample is a fifth of the users of large data, within what the driver can take.
-        """
-        data = self.data
-        if data.count < _FEWEST_TO_SEARCH:
-            return USUAL_REG
-        share = min(max(data.count / 5, 1e6), 4e6) / data.count
-        blocks = LocalBlocks(data.spark, data.blocks.collect(partial(sgd.sample, share)))
-        trial = replace(self, data=counted(data.spark, blocks, data.items, data.scale)[0])
-        counts, errors = trial.prepare(), {}
-
-        def error(place: int) -> float:
-            if place not in errors:
-                trial.rule, items = self.rule._replace(reg=_REGS[place]), trial.fresh()
-                side = trial.side(items, len(list(trial.epochs(items, counts))))
-                errors[place] = blocks.sum(
-                    partial(sgd.add_validation, side), {"error": ((2,), np.float64)}
-                )["error"][0]
-                progress("Choosing regParam", len(errors), len(_REGS))
-            return errors[place]
-
-        place = _REGS.index(USUAL_REG)
-        way = -1 if error(place - 1) < error(place) else 1
-        while 0 <= place + way < len(_REGS) and error(place + way) < error(place):
-            place += way
-        return _REGS[place]

@@ -101,5 +101,18 @@ class ImplicitALS(_AlsParams, Iterative[ImplicitALSModel]):
             return alpha, reg
         sums = data.blocks.sum(partial(als.add_strength, epsilon), {"strength": NUMBER})
         strength = float(sums["strength"]) / data.count or 1.0
-        alpha = 10 / strength if alpha is None else alpha
-        return alpha, 50.0 if reg is None else reg
+        if alpha is None:
+            # The sparser the data, the less a blank says, and the more an interaction must weigh.
+            density = data.count / (data.users * len(data.items))
+            alpha = _rounded(np.clip(0.75 / np.sqrt(density), 2, 20) / strength)
+        if reg is None:
+            # regParam removes every component whose singular value is under regParam / c. Noise
+            # lies below about 6; small data needs less, or nothing would be left of it.
+            counts = data.popularity.astype(np.float64)
+            largest = np.sqrt(max(counts @ counts / data.users, counts.max()))
+            reg = _rounded((1 + alpha * strength) * min(6, largest / 5))
+        return alpha, reg
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

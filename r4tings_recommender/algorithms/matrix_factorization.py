@@ -6,6 +6,7 @@ from typing import ClassVar, TypeVar
 
 from r4tings_recommender.algorithms.base import Trained
 from r4tings_recommender.algorithms.descent import Descent
+from r4tings_recommender.algorithms.descent_search import tuned
 from r4tings_recommender.algorithms.iterative import (
     Iterative,
     IterativeParams,
@@ -69,11 +70,11 @@ M = TypeVar("M", bound=IterativeModel)
 class _Sgd(_SgdParams, Iterative[M]):
     _plus: ClassVar[bool]
     _usual_step: ClassVar[float]
+    _usual_reg: ClassVar[float]
 
     def _train(self, data: Ratings) -> Trained:
-        descent, monitor = self._descent(data), Monitor(self, data)
-        if self.getRegParam() is None:
-            descent.rule = descent.rule._replace(reg=descent.best_reg())
+        monitor, given = Monitor(self, data), (self.getRegParam(), self.getStepSize())
+        descent = tuned(self._descent(data), reg=given[0] is None, step=given[1] is None)
         counts, items, rule = descent.prepare(), descent.fresh(), descent.rule
         if self.getInitialModel() is not None:
             self._warm(data, items.q, "features", rule.deviation)
@@ -92,7 +93,7 @@ class _Sgd(_SgdParams, Iterative[M]):
             )
             if monitor.is_done(side, loss, error):
                 break
-        chosen = {"k": descent.k, "regParam": rule.reg, "stepSize": descent.steps[0]}
+        chosen = {"k": descent.k, "regParam": rule.reg, "stepSize": descent.step}
         return Trained(monitor.best, chosen, monitor.histories)
 
     def _descent(self, data: Ratings) -> Descent:
@@ -104,12 +105,15 @@ class _Sgd(_SgdParams, Iterative[M]):
         if deviation <= 1e-9 * abs(data.mean):
             deviation = abs(data.mean) or 1.0
         biased = self._values().get("useBias", True)
-        rule = sgd.Rule(data.mean * biased, deviation, self.getRegParam() or 0.0, biased)
+        reg = self.getRegParam()
+        rule = sgd.Rule(
+            data.mean * biased, deviation, self._usual_reg if reg is None else reg, biased
+        )
         # A step overshoots once it passes about 1 over the largest standardised rating.
         largest = max(abs(extreme - rule.mean) for extreme in data.scale) / deviation
         step = self.getStepSize() or float(f"{self._usual_step * min(1, 8 / max(largest, 1)):.2g}")
-        steps = [step * self.getStepDecay() ** epoch for epoch in range(self.getMaxIter())]
-        return Descent(data, rule, k, self._plus, steps, self.getSeed())
+        schedule = step, self.getStepDecay(), self.getMaxIter()
+        return Descent(data, rule, k, self._plus, *schedule, self.getSeed())
 
 
 class MatrixFactorization(_MatrixFactorizationParams, _Sgd[MatrixFactorizationModel]):
@@ -121,7 +125,7 @@ class MatrixFactorization(_MatrixFactorizationParams, _Sgd[MatrixFactorizationMo
     """
 
     _model_type = MatrixFactorizationModel
-    _plus, _usual_step = False, 0.02
+    _plus, _usual_step, _usual_reg = False, 0.02, 0.0424
 
 
 class SVDPlusPlus(_SvdPlusPlusParams, _Sgd[SVDPlusPlusModel]):
@@ -132,4 +136,4 @@ class SVDPlusPlus(_SvdPlusPlusParams, _Sgd[SVDPlusPlusModel]):
     """
 
     _model_type = SVDPlusPlusModel
-    _plus, _usual_step = True, 0.01
+    _plus, _usual_step, _usual_reg = True, 0.01, 0.0212

@@ -56,11 +56,13 @@ def descend(
     step: float,
     reg: float,
     biased: bool,
+    w: np.ndarray,
 ) -> float:
     """One update a rating, a user at a time. Returns the summed squared error that it met.
 
     In SVD++, z = sum(y) / sqrt(n) takes the same updates as p. So the loop follows w = p + z
     alone, at twice the gain, and the y are written once a user, exactly as if at every rating.
+    `w` takes each user's last w, times the root of their number of ratings.
     """
     q, y, b = items
     width, plus, errors = q.shape[1], len(y) > 0, 0.0
@@ -95,6 +97,7 @@ def descend(
                 bias = shrink * bias + rate * error
                 b[item] = shrink * b[item] + rate * error
         user_bias[user] = bias
+        _add(w, user, 0, np.sqrt(stop - start), work, 0)
         errors += squares
         decay = np.float64(shrink) ** (stop - start)
         _add(work, 0, 1, -decay, work, 1)  # What the errors added to w.
@@ -142,10 +145,10 @@ def prepare(rule: Rule, seed: int, count: int, block: Block, out: Totals) -> Non
         "touched": Csr(touched.indptr, local[touched.indices], values[:0]),
     }
     out["blocks"] += held
-    out["touches"] += np.bincount(touched.indices, minlength=count)
     out["updates"] += np.bincount(touched.indices, np.repeat(rated.lengths, touched.lengths), count)
 
 
+@np.errstate(all="ignore")  # A descent that diverges is reported by its loss.
 def run_epoch(
     rule: Rule,
     items: Weights,
@@ -162,16 +165,13 @@ def run_epoch(
     rows, p, bias = state["items"], state["p"], state["bias"]
     own = Weights(lanes(items.q[rows]), items.y[rows] if len(items.y) else items.y, items.b[rows])
     order = np.random.default_rng([*seed, block.number]).permutation(count)
-    out["loss"] += descend(
-        order, state["rated"], state["touched"], p, bias, own, step, rule.reg, rule.biased
-    )
+    rows_of, w = (state["rated"], state["touched"]), np.zeros_like(p)
+    out["loss"] += descend(order, *rows_of, p, bias, own, step, rule.reg, rule.biased, w)
     _add_changes(own.q, items.q, rows, out["q"])
     _add_changes(own.y, items.y, rows, out["y"])
     out["b"][rows] += own.b - items.b[rows]
-    lengths = block.rated.lengths.astype(np.float32)
-    weighted = p * np.sqrt(lengths)[:, None]
-    out["gram"] += weighted.T @ weighted
-    out["loss"] += rule.reg * (lengths @ np.square(bias))
+    out["gram"] += w.T @ w
+    out["loss"] += rule.reg * (block.rated.lengths @ (np.einsum("ij,ij->i", p, p) + bias * bias))
 
 
 def merge(items: Weights, sums: Totals, counts: Totals, step: float, reg: float) -> None:
@@ -192,8 +192,8 @@ def merge(items: Weights, sums: Totals, counts: Totals, step: float, reg: float)
     sizes, turn = np.linalg.eigh(sums["gram"] / ratings.sum())
     turn = turn.astype(np.float32)
     if len(items.y):
-        sizes = 4 * sizes
-        exposure = reg * counts["updates"] + sizes[-1] * counts["touches"]
+        # The y of a user's items all move together, so each feels every update of that user.
+        exposure = (reg + sizes[-1]) * counts["updates"]
         items.y[:] += sums["y"] * scale(exposure[:, None])
     items.q[:] += (sums["q"] @ turn * scale(ratings * (sizes + reg))) @ turn.T
 
