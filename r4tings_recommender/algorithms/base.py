@@ -9,6 +9,7 @@ from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
 from r4tings_recommender.core import resources
+from r4tings_recommender.core.columns import find
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.log import log
 from r4tings_recommender.core.params import setting
@@ -19,7 +20,7 @@ from r4tings_recommender.kernels.sides import ItemSide
 from r4tings_recommender.kernels.threads import using_threads
 from r4tings_recommender.models.fitted import Fitted
 from r4tings_recommender.models.params import ServingParams
-from r4tings_recommender.models.recommender import RecommenderModel
+from r4tings_recommender.models.recommender import RecommenderModel, writer_of
 
 M = TypeVar("M", bound=RecommenderModel)
 
@@ -69,6 +70,9 @@ class Recommender(ServingParams, Saveable, Estimator[M]):
         """Learn the item side. The users follow from its `solve`."""
 
     def _reading(self, dataset: DataFrame) -> Reading:
+        rating = find(dataset, self.getRatingCol() or "")
+        if self.getDuplicates() == "sum" and rating and (writer := writer_of(rating)):
+            dataset = writer._summable(dataset, rating.name)
         return Reading(dataset, self, keep_unrated=self._values().get("unratedAsImplicit", False))
 
     def _fit(self, dataset: DataFrame) -> M:

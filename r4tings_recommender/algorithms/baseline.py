@@ -1,11 +1,12 @@
 """The workbook's mean-rating baselines."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from r4tings_recommender.algorithms.base import Recommender, Trained, side_fields
@@ -68,6 +69,15 @@ class MeanRatingBaselineModel(_GeneralParams, BiasedModel):
                 scored, [rating.name, bias], residual, _difference
             )
         return result
+
+    def _summable(self, dataset: DataFrame, column: str) -> DataFrame:
+        if column != self.getResidualCol():
+            return dataset
+        # Each row has had the bias taken off, but a sum of rows must lose it only once.
+        pair = Window.partitionBy(*map(col, self._pair_columns(dataset)))
+        residual, bias = col(column), require_number(dataset, self.getOutputCol(), "outputCol")
+        rows = F.count(F.when(F.abs(residual) < math.inf, 1)).over(pair)
+        return dataset.withColumn(column, residual + bias - bias / F.greatest(rows, F.lit(1)))
 
     def _show_tables(self, corner: Corner) -> None:
         corner.show_users(

@@ -32,7 +32,7 @@ _PIPELINE = """
 
 
 class BaselineSingleValueDecompositionParams(RatingParams, Saveable):
-    """The two fitted models, and any other Params, to hand to `BaselineSingleValueDecomposition`."""
+    """The two fitted models, and any other Params, for `BaselineSingleValueDecomposition`."""
 
     baselineModel: Setting[MeanRatingBaselineModel | None] = model_setting(
         "the fitted baseline; unset, that of an earlier Pipeline stage", MeanRatingBaselineModel

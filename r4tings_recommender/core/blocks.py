@@ -34,7 +34,7 @@ class Blocks(ABC):
 
     @abstractmethod
     def sum(self, task: Kernel, shapes: Shapes) -> Totals:
-        """Give the task each block and arrays of these shapes to add to. Blocks stay as they are."""
+        """Give the task each block and arrays of these shapes to add to. Blocks do not change."""
 
     def update(self, task: Kernel, shapes: Shapes) -> Totals:
         """The same, keeping what the task changes in each block."""

@@ -29,7 +29,7 @@ class Derived:
     compute: Callable[..., Any]
 
 
-# The frames that a model's transform returned, so that the next stage need not run Spark for them.
+# The frames that a model's transform returned, so the next stage need not run Spark.
 derived: "WeakKeyDictionary[DataFrame, Derived]" = WeakKeyDictionary()
 
 
@@ -52,7 +52,7 @@ def _kind(node: Any) -> str:
 
 
 def parquet_scan(frame: DataFrame) -> ParquetScan | None:
-    """The frame's files, if it is nothing but some columns of parquet files on the driver's disk."""
+    """The frame's files, if it is just some columns of parquet files on the driver's disk."""
     if is_connect(frame.sparkSession):
         return None
     plan, sources = frame._jdf.queryExecution().optimizedPlan(), frame.columns

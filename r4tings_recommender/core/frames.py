@@ -84,7 +84,7 @@ def pin(frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None) -
 
 
 def upload(spark: SparkSession, table: pa.Table, schema: StructType | None = None) -> Pinned:
-    """A table from the driver as a frame, in order. A large one goes in slices, to spare the heap."""
+    """A table from the driver as a frame, in order. Slices of a large one spare the heap."""
     schema = schema or compat.spark_schema(table.schema)
     if table.nbytes <= _SLICE_BYTES:
         return Pinned(_in_plan(spark, table, schema))

@@ -28,6 +28,7 @@ from r4tings_recommender.core.frames import Pinned
 from r4tings_recommender.core.ids import user_type
 from r4tings_recommender.core.intake import Rows
 from r4tings_recommender.core.log import log
+from r4tings_recommender.core.user_store import as_frame
 from r4tings_recommender.core.validation import Reading
 from r4tings_recommender.kernels import arrays, packing, tasks
 from r4tings_recommender.kernels.packing import Fault, Survey
@@ -81,7 +82,7 @@ def counted(
 def blocked(
     reading: Reading, execution: str, count: int | None, k: int, items: pa.Array | None = None
 ) -> Iterator[Ratings]:
-    """The ratings in `count` blocks, for as long as the context lasts. `items` fixes the catalogue."""
+    """The ratings in `count` blocks, while the context lasts. `items` fixes the catalogue."""
     spark, rows = reading.frame.sparkSession, reading.rows(execution)
     if isinstance(rows, pa.Table) and execution == "auto":
         # Rows alone do not say how many users there are, and each needs a few copies of k numbers.
@@ -109,6 +110,19 @@ def blocked(
 
 def surveyed(reading: Reading) -> Rows:
     """The usable rows, for a request rather than a fit. There may be none."""
+    rows = _usable(reading)
+    if reading.duplicates == "error":
+        pairs = as_frame(reading.frame.sparkSession, rows).groupBy("user", "item").count()
+        repeats = pairs.where("count > 1").agg(
+            F.sum(F.col("count") - 1), F.min(F.struct("user", "item"))
+        )
+        count, example = repeats.collect()[0]
+        if count:
+            reading.report_repeats(Fault(count, example.asDict()))
+    return rows
+
+
+def _usable(reading: Reading) -> Rows:
     rows, keep = reading.rows("auto"), reading.keep_unrated
     if isinstance(rows, pa.Table):
         usable, survey = packing.clean(rows, keep_unrated=keep)

@@ -65,7 +65,7 @@ class UserStore(ABC):
         added: list[StructField],
         by_history: bool,
     ) -> DataFrame:
-        """Lazily add columns to each row. `by_history` tasks work on whole users and their histories."""
+        """Lazily add columns to each row. `by_history` tasks get whole users, with histories."""
 
     @abstractmethod
     def first(self, count: int) -> Users: ...

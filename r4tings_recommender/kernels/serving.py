@@ -59,7 +59,7 @@ def pair_matrix(side: ItemSide, users: Users, pairs: pa.Table) -> tuple[Csr, np.
 def _by_scorer(
     side: ItemSide, users: Users, lost: np.ndarray
 ) -> Iterator[tuple[np.ndarray, Scores]]:
-    """The users whom the model can score, and those who get the fallback, each with their scores."""
+    """The users whom the model can score, and those who get the fallback, with their scores."""
     for chosen, scores in ((~lost, side.scores), (lost, side.fallback_scores)):
         if chosen.any():
             yield np.flatnonzero(chosen), scores(users.select(users.ids.filter(chosen)))
@@ -134,10 +134,6 @@ class TopN:
         if not len(new):
             return users
         block = packing.pack(0, packing.indexed(new, side.ids), side.ids, self.duplicates)
-        if block.repeats.count and self.duplicates == "error":
-            raise ValueError(
-                f'A pair is duplicated, and duplicates="error": {block.repeats.example}'
-            )
         return Users.union([users, side.solve(block)])
 
     def _best_of(self, scores: Scores, pairs: Csr, seen: Csr) -> Csr:

@@ -115,7 +115,7 @@ class ItemSide:
     def contributions(
         self, history: Csr, targets: np.ndarray
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        """For one user: the source items, and a targets-by-sources matrix for each `explanation`."""
+        """One user's source items, and a targets-by-sources matrix for each `explanation`."""
         return history.indices[:0], [np.zeros((len(targets), 0))]
 
     def to_table(self) -> tuple[pa.Table, dict[str, Any]]:

@@ -89,7 +89,7 @@ class FittedModel(ServingParams, Saveable):
         return self.copy()._adopt(replace(self._fitted, users=users, token=uuid.uuid4().hex))
 
     def unpersist(self) -> Self:
-        """Free the blocks that Spark holds for this model. A distributed model cannot serve after."""
+        """Free this model's blocks in Spark. A distributed model cannot serve after."""
         self._users.release()
         return self
 

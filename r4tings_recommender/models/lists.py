@@ -14,7 +14,7 @@ def list_schema(owner: pa.DataType, other: pa.DataType) -> pa.Schema:
 
 
 def in_order(spark: SparkSession, rows: Rows, *keys: str) -> DataFrame:
-    """The driver's answers come sorted. Spark's are shuffled first, or sorting would compute them twice."""
+    """The driver's answers come sorted. Spark's are shuffled first, or a sort runs them twice."""
     frame = as_frame(spark, rows)
     return frame if isinstance(rows, pa.Table) else frame.repartition(keys[0]).orderBy(*keys)
 

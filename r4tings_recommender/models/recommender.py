@@ -62,6 +62,10 @@ class RecommenderModel(Relating, Model):
             )
         return result
 
+    def _summable(self, dataset: DataFrame, column: str) -> DataFrame:
+        """The dataset, such that this model's column may be summed over a pair's repeated rows."""
+        return dataset
+
     def _metadata(self) -> dict[str, str]:
         if not self._feeds_later_stage:
             return {}

@@ -31,7 +31,7 @@ class Recommending(FittedModel):
     ) -> DataFrame:
         """The best items for each user: user, item, `score`, `rank` and `fallback`, in order.
 
-        ratings: more rows that count as seen. A user here whom the model does not know is folded in.
+        ratings: more rows that count as seen. An unknown user here is folded in.
         users: an id, a list of ids or a DataFrame; by default everyone known.
         candidates: the allowed items, or the allowed (user, item) pairs.
         exclude: items, or (user, item) pairs, that are never listed.

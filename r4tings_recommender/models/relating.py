@@ -78,7 +78,8 @@ class Relating(Recommending):
     def _neighbour_count(self, count: int) -> int:
         if not self._relates:
             raise InputError(
-                f"A {type(self).__name__} has no notion of likeness. The factor models and ItemKNN have."
+                f"A {type(self).__name__} has no notion of likeness. "
+                "The factor models and ItemKNN have."
             )
         return checked("topN", count, whole(1))
 

@@ -42,7 +42,7 @@ def test_repeats_may_be_an_error(entry, frame):
 
 @once
 def test_a_newcomers_repeats_may_be_an_error(model, frame):
-    with pytest.raises(InputError, match="duplicate"):
+    with pytest.raises(InputError, match=r"1 rows are duplicates.*user=2, item=102"):
         model.copy().setDuplicates("error").recommend(frame([(2, 102, 1.0)] * 2)).collect()
 
 

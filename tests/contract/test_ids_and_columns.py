@@ -70,3 +70,16 @@ def test_awkward_names_reach_every_result(entry, ratings):
         assert model.similarUsers(1, renamed).first()[user] == USERS[0]
     if entry.explains:
         assert model.explain(renamed, 1).first()[user] == USERS[0]
+
+
+@once
+def test_text_ids_and_awkward_names_work_distributed(entry, frame):
+    new, names = RENAMINGS["string"], {"userCol": "u.`1", "itemCol": "항목 id"}
+    given = [(new(user), new(item), rating) for user, item, rating in RATINGS]
+    texts = frame(given, "u string, i string, r double").toDF(*names.values(), "rating")
+    local, spread = (
+        rows(entry.fit(texts, execution=execution, maxIter=2, **names).recommend(texts, 2))
+        for execution in ("local", "distributed")
+    )
+    assert len(local) == 2 * len(USERS)
+    assert spread == near(local, 1e-4)

@@ -6,8 +6,8 @@ import pytest
 
 import r4tings_recommender as r4
 from tests.contract.data import ITEMS, RATINGS
-from tests.contract.estimators import ThreeStages, each, every
-from tests.contract.serving import rows
+from tests.contract.estimators import ThreeStages, each, every, shared
+from tests.contract.serving import rows, served
 
 SHAPES = {
     "equal": [(user, item, 3.0) for user, item, _ in RATINGS],
@@ -53,3 +53,26 @@ def test_one_user_with_a_million_rows(entry, spark, ratings):
     model = entry.fit(ratings.union(heavy), maxIter=2, solver="lanczos")
     assert (model.numUsers, model.numItems) == (21, 2000 + len(ITEMS))
     assert sorted(row.item for row in model.recommend(topN=100, users=0).collect()) == ITEMS
+
+
+@shared
+def test_a_model_with_nothing_to_factorise_saves_and_serves(entry, frame, tmp_path):
+    flat = frame(SHAPES["zeros"])
+    model = entry.fit(flat)
+    model.save(str(tmp_path / "m"))
+    answers = served(type(model).load(str(tmp_path / "m")), flat, ["foldIn", "rankCol"])
+    assert answers["recommend"] == rows(model.recommend(topN=3))
+
+
+@shared
+def test_an_empty_request_gets_an_empty_answer(entry, model, frame):
+    nothing = frame([])
+    results = [
+        model.transform(nothing),
+        model.transform(nothing, {model.topN: 3}),
+        model.recommend(candidates=nothing),
+        model.recommendForItemSubset(nothing, 3),
+    ]
+    results += [model.explain(nothing)] if entry.explains else []
+    results += [model.similarUsers(3, []), model.similarItems(3, [])] if entry.relates else []
+    assert [rows(result) for result in results] == [[]] * len(results)

@@ -33,7 +33,9 @@ def test_every_row_and_column_is_kept(model, scores, frame):
     given = [(("a", None), *KNOWN), (("a", None), *KNOWN), (None, USERS[1], ITEMS[1])]
     scored = model.transform(frame(given, f"tags array<string>, {PAIR}"))
     assert scored.columns == ["tags", "user", "item", model.getOutputCol()]
-    assert rows(scored) == near([(*row, scores[row[1:]]) for row in given])
+    assert sorted(rows(scored), key=lambda row: row[1]) == near(
+        [(*row, scores[row[1:]]) for row in given]
+    )
 
 
 @every

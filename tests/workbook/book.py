@@ -21,7 +21,7 @@ def table(name, case=None):
 def assert_figures(frame, expected):
     """The frame holds exactly the expected rows, in the columns that the table prints."""
     actual = frame.select(*expected.columns)
-    wanted = frame.sparkSession.createDataFrame(expected.to_dict("records"), actual.schema)
+    wanted = frame.sparkSession.createDataFrame(expected, actual.schema)
     assert_approx_df_equality(
         actual, wanted, PRECISION, ignore_nullable=True, ignore_row_order=True
     )
