@@ -118,9 +118,9 @@ def _join(baseline: MeanRatingBaselineModel, factors: SingleValueDecompositionMo
     ids.wider(baseline._side.ids.type, factors._side.ids.type, "the SVD has")
     user_type = ids.wider(baseline._users.id_type, factors._users.id_type, "the SVD has")
     side = svd.join_sides(baseline._side, factors._side)
-    places = (arrays.positions(model._side.ids, side.ids) for model in (factors, baseline))
+    of_svd, of_baseline = (arrays.positions(m._side.ids, side.ids) for m in (factors, baseline))
     requests = {"baseline": baseline._users.rows()}
     rows = factors._users.serve(
-        partial(svd.join_users, *places), requests, user_schema(user_type, np.float64)
+        partial(svd.join_users, of_svd, of_baseline), requests, user_schema(user_type, np.float64)
     )
     return Fitted(side, stored(factors._spark, rows, side.k))

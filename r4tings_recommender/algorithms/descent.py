@@ -1,20 +1,20 @@
 """The loop of stochastic gradient descent."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from r4tings_recommender.algorithms.base import side_fields
-from r4tings_recommender.core.blocks import NUMBER, LocalBlocks
+from r4tings_recommender.core.blocks import NUMBER
 from r4tings_recommender.core.errors import InputError
-from r4tings_recommender.core.log import progress
-from r4tings_recommender.core.ratings import Ratings, counted
+from r4tings_recommender.core.ratings import Ratings
 from r4tings_recommender.kernels import sgd
 from r4tings_recommender.kernels.sgd import Rule, SgdSide, SvdPlusPlusSide, Weights
 from r4tings_recommender.kernels.simd import lanes
-from r4tings_recommender.kernels.tasks import Shapes, Totals
+from r4tings_recommender.kernels.tasks import Totals
 
 INITIAL_SPREAD = 0.03
 
@@ -69,7 +69,7 @@ class Descent:
     def epochs(self, items: Weights, counts: Totals) -> Iterator[float]:
         """Change `items` in place, and give the mean regularised squared error after each epoch."""
         data, reg = self.data, self.rule.reg
-        shapes: Shapes = {
+        shapes: dict[str, Any] = {
             name: (array.shape, np.float32) for name, array in items._asdict().items()
         }
         shapes |= {"gram": ((items.q.shape[1],) * 2, np.float64), "loss": NUMBER}

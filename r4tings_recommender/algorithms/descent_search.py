@@ -23,7 +23,7 @@ _MOST_DOUBLINGS = 2
 
 
 def tuned(start: Descent, *, reg: bool, step: bool) -> Descent:
-    """Walk downhill from the usual values: regParam by half powers of two, stepSize by whole ones."""
+    """Walk downhill from the usual values: regParam by factors of root 2, stepSize of 2."""
     data = start.data
     if data.count < _FEWEST_RATINGS or not (reg or step):
         return start

@@ -72,10 +72,8 @@ class ImplicitALS(_AlsParams, Iterative[ImplicitALSModel]):
             return AlsSide(**fields, alpha=alpha, epsilon=epsilon, reg=reg).ready()
 
         def finish(side: AlsSide) -> float:
-            return (
-                blocks.update(partial(als.finish_users, side), {"loss": NUMBER})["loss"]
-                + side.penalty()
-            )
+            sums = blocks.update(partial(als.finish_users, side), {"loss": NUMBER})
+            return float(sums["loss"]) + side.penalty()
 
         def pulled(directions: np.ndarray) -> np.ndarray:
             return blocks.sum(partial(als.pull_items, directions), pull)["pull"]
@@ -87,11 +85,11 @@ class ImplicitALS(_AlsParams, Iterative[ImplicitALSModel]):
             side = current()
             if sweeps_left:
                 sums = blocks.update(partial(als.sweep_users, side, items, False), shapes)
-            loss = sums["loss"] + side.penalty() if sweeps_left else finish(side)
+            loss = float(sums["loss"]) + side.penalty() if sweeps_left else finish(side)
             error = monitor.mean_error(partial(als.add_validation, side)) if data.held else None
             if monitor.is_done(side, loss, error):
                 if sweeps_left:
-                    monitor.objective[-1] = float(finish(side))
+                    monitor.objective[-1] = finish(side)
                 break
         return Trained(monitor.best, {"k": k, "alpha": alpha, "regParam": reg}, monitor.histories)
 
@@ -104,12 +102,12 @@ class ImplicitALS(_AlsParams, Iterative[ImplicitALSModel]):
         if alpha is None:
             # The sparser the data, the less a blank says, and the more an interaction must weigh.
             density = data.count / (data.users * len(data.items))
-            alpha = _rounded(np.clip(0.75 / np.sqrt(density), 2, 20) / strength)
+            alpha = _rounded(min(max(0.75 / density**0.5, 2), 20) / strength)
         if reg is None:
             # regParam removes every component whose singular value is under regParam / c. Noise
             # lies below about 6; small data needs less, or nothing would be left of it.
             counts = data.popularity.astype(np.float64)
-            largest = np.sqrt(max(counts @ counts / data.users, counts.max()))
+            largest = float(max(np.dot(counts, counts) / data.users, counts.max())) ** 0.5
             reg = _rounded((1 + alpha * strength) * min(6, largest / 5))
         return alpha, reg
 

@@ -30,7 +30,7 @@ class IterativeParams(HasK, HasRegParam, ServingParams):
     maxIter: Setting[int] = sweeps_setting(15)
     getMaxIter, setMaxIter = accessors(maxIter)
     tol: Setting[float] = setting(
-        "stop once three sweeps in a row change the objective by less than this share; 0 never does",
+        "stop once three sweeps in a row change the objective by under this share; 0 never does",
         number(0),
         default=1e-5,
     )
@@ -96,7 +96,8 @@ class Iterative(IterativeParams, Recommender[M]):
             reading.hold_out(name)
         if initial is not None and not isinstance(initial, self._model_type):
             raise InputError(
-                f"initialModel must be a {self._model_type.__name__}, not a {type(initial).__name__}."
+                f"initialModel must be a {self._model_type.__name__}, "
+                f"not a {type(initial).__name__}."
             )
         return reading
 

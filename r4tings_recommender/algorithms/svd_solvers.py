@@ -58,7 +58,7 @@ def row_matrix_obstacle(data: Ratings, k: int) -> str | None:
     # It builds the whole Gram matrix in the driver's JVM, or else ARPACK's 2k vectors and V.
     needed = 8 * n * (5 * n if n < 100 or (k > n / 2 and n <= 15_000) else 6 * k)
     if needed > 0.7 * resources.heap(data.spark):
-        return f"RowMatrix needs {needed / 2**30:.1f} GiB of spark.driver.memory for {n:,} items at k={k}"
+        return f"RowMatrix needs {needed >> 20:,} MiB of spark.driver.memory for {n:,} items, k={k}"
     return None
 
 

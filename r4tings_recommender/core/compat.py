@@ -32,7 +32,7 @@ def spark_schema(schema: pa.Schema) -> StructType:
 def to_arrow(frame: DataFrame) -> pa.Table:
     if SPARK_4:
         return frame.toArrow()
-    schema, batches = to_arrow_schema(frame.schema), frame._collect_as_arrow()
+    schema, batches = to_arrow_schema(frame.schema), frame._collect_as_arrow()  # type: ignore[operator]
     return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
 
 

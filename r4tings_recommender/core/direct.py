@@ -21,7 +21,7 @@ _MOST_FILES = 2000
 
 @dataclass
 class Derived:
-    """A frame that is `parent` plus the column `adds`, which `compute` makes from the columns `needs`."""
+    """`parent` plus the column `adds`, which `compute` makes from the columns `needs`."""
 
     parent: DataFrame
     needs: list[str]

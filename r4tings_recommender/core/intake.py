@@ -1,5 +1,7 @@
 """Take in a user's DataFrame once: into the driver if it safely fits, or else frozen in Spark."""
 
+from typing import TypeAlias
+
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -11,7 +13,7 @@ from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.frames import Pinned
 from r4tings_recommender.kernels.threads import using_threads
 
-Rows = pa.Table | Pinned
+Rows: TypeAlias = pa.Table | Pinned
 # The peak of a local fit, measured, for each row and for each of its text ids.
 _BYTES_A_ROW, _BYTES_A_TEXT = 80, 60
 _WIDTHS = {"int": 4, "float": 4, "smallint": 2, "tinyint": 1, "boolean": 1}

@@ -22,7 +22,7 @@ def _bytes(spark: SparkSession, key: str, default: str, unit: str = "b") -> int:
 
 
 def is_local_master(spark: SparkSession) -> bool:
-    return not is_connect(spark) and spark.sparkContext.master.split("[")[0] == "local"
+    return not is_connect(spark) and str(spark.sparkContext.master).split("[")[0] == "local"
 
 
 def _in_cluster_mode(spark: SparkSession) -> bool:

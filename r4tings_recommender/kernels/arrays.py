@@ -20,7 +20,7 @@ def joined(column: Any) -> pa.Array:
 
 def numbers(column: Any, dtype: Any = None) -> np.ndarray:
     """A writable array, since a read-only one is another type to Numba and compiles afresh."""
-    return np.require(joined(column).to_numpy(zero_copy_only=False), dtype, "CW")
+    return np.require(joined(column).to_numpy(zero_copy_only=False), dtype, ["C", "W"])
 
 
 def to_vectors(matrix: np.ndarray) -> pa.Array:

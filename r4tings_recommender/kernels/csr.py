@@ -103,7 +103,7 @@ def _blank(indptr: np.ndarray, dtype: Any) -> Csr:
 def group(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort of keys below `count`: where each key starts, and the order."""
     indptr, order = np.zeros(count + 2, np.int64), np.empty(len(keys), np.int64)
-    _count_sort(np.require(keys, np.int32, "CW"), indptr, order)
+    _count_sort(np.require(keys, np.int32, ["C", "W"]), indptr, order)
     return indptr[:-1], order
 
 

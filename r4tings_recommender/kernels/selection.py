@@ -108,7 +108,7 @@ def keep_best(
     scores: np.ndarray,
     items: np.ndarray,
 ) -> None:
-    """Offer a tile to its rows' heaps. `bias` fills whole vectors, with -inf past the last column."""
+    """Offer a tile to its rows' heaps. `bias` is filled up with -inf to whole vectors."""
     for r in range(len(rows)):
         row, base = rows[r], r * tile.shape[1]
         floor = np.float32(scores[row, 0] - slack[row])

@@ -27,7 +27,8 @@ class Scoring:
     unknown_is_nan: bool = False
 
     def reported(self, scores: np.ndarray) -> np.ndarray:
-        return np.clip(scores, *self.side.scale) if self.clip and self.side.scale else scores
+        scale = self.side.scale
+        return np.clip(scores, scale[0], scale[1]) if self.clip and scale else scores
 
     def pairs(self, users: Users, user: pa.Array, item: pa.Array) -> np.ndarray:
         rows, columns = locate_pairs(users.ids, self.side.ids, user, item)

@@ -98,7 +98,7 @@ def descend(
                 b[item] = shrink * b[item] + rate * error
         user_bias[user] = bias
         _add(w, user, 0, np.sqrt(stop - start), work, 0)
-        errors += squares
+        errors += float(squares)
         decay = np.float64(shrink) ** (stop - start)
         _add(work, 0, 1, -decay, work, 1)  # What the errors added to w.
         _add(p, user, decay, 0.5 if plus else 1.0, work, 0)
@@ -122,7 +122,7 @@ def add_squares(mean: float, block: Block, out: Totals) -> None:
 
 
 def sample(share: float, block: Block) -> Block:
-    """That share of the block's users, by number and not by id, with a tenth of their ratings held."""
+    """That share of the block's users, without their ids, and with a tenth of the ratings held."""
     rng = np.random.default_rng(block.number)
     rows = np.flatnonzero(rng.random(len(block.ids)) < share)
     rated = block.rated.take(rows)

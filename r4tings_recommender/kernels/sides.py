@@ -100,7 +100,7 @@ class ItemSide:
 
     def uninformed(self, users: Users) -> np.ndarray:
         """Which users the model knows nothing about, so that they get the fallback list."""
-        nothing = ~users.features.any(axis=1)
+        nothing = np.asarray(~users.features.any(axis=1))
         if self.biased and nothing.any():
             nothing &= users.history.row_sums(~np.isnan(users.history.values)) == 0
         return nothing

@@ -33,8 +33,8 @@ def _unit_rows(history: Csr) -> Csr:
 def _by_vectors(queries: np.ndarray, pool: np.ndarray, own: np.ndarray, count: int) -> Csr:
     queries, pool = _unit_vectors(queries), _unit_vectors(pool)
     scores = FactorScores(queries, pool, np.zeros(len(queries)), np.zeros(len(pool)))
-    best = scores.top(count, _one_each(own), pool.any(axis=1))
-    return best.where(queries.any(axis=1)[best.rows])
+    best = scores.top(count, _one_each(own), norms(pool) > 0)
+    return best.where(norms(queries)[best.rows] > 0)
 
 
 def _by_overlap(scores: Scores, own: np.ndarray, count: int) -> Csr:

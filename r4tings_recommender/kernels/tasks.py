@@ -6,7 +6,7 @@ are never saved.
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from r4tings_recommender.kernels.simd import aligned_zeros
 from r4tings_recommender.kernels.threads import slices, using_threads
 
 Batches = Iterator[pa.RecordBatch]
-Shapes = dict[str, tuple[tuple[int, ...], Any]]
+Shapes = Mapping[str, tuple[tuple[int, ...], Any]]
 Totals = dict[str, np.ndarray]
 Annotator = Callable[[Users, pa.Array, pa.Array], list[pa.Array]]
 
@@ -191,7 +191,7 @@ def annotate_beside_users(
     task: Annotator, k: int, at: tuple[int, int], batches: Batches
 ) -> Batches:
     """The same, where the partition's users come first in the stream."""
-    known = []
+    known: list[pa.Table] = []
     for table in arrays.gulps(batches):
         if not known or table["known"].null_count < len(table):
             known.append(_member(table, "known"))

@@ -88,7 +88,7 @@ def implicit_cosine(ratings: DataFrame, neighbours: int) -> Any:
 
 
 def coordinate_svd(ratings: DataFrame, k: int, *, in_jvm: bool) -> np.ndarray:
-    """CoordinateMatrix to computeSVD, U included. Built in the JVM, no row passes through Python."""
+    """CoordinateMatrix to computeSVD, U included. In the JVM, no row passes through Python."""
     from pyspark.mllib.linalg.distributed import CoordinateMatrix
 
     cells = ratings.selectExpr("long(user)", "long(item)", "double(rating)")

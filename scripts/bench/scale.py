@@ -43,7 +43,7 @@ def main() -> None:
         measure(entry := Entry(spec, job))
         peak = (before + entry.peak - idle) >> 20
         print(
-            f"| {args.ratings} | {spec} | {args.execution} | {entry.seconds[0]:.1f} s | {peak} MB |",
+            f"{args.ratings}, {spec}, {args.execution}: {entry.seconds[0]:.1f} s, {peak} MB",
             flush=True,
         )
 

@@ -1,4 +1,4 @@
-"""Run under spark-submit on real executors: `job.py SCENARIO RATINGS SCRATCH`. Failing asserts fail it."""
+"""Run under spark-submit on real executors: `job.py SCENARIO RATINGS SCRATCH`."""
 
 import logging
 import sys

@@ -48,7 +48,7 @@ def test_on_real_executors(scenario, tmp_path):
         for package in ("tests", "tests/contract"):
             archive.writestr(f"{package}/__init__.py", "")
     cluster = ["--master", "local-cluster[2,1,1024]", "--conf", "spark.sql.shuffle.partitions=2"]
-    cluster += ["--conf", "spark.ui.liveUpdate.period=0"]  # So that the job sees its own tasks start.
+    cluster += ["--conf", "spark.ui.liveUpdate.period=0"]  # The job watches its own tasks.
     job = [Path(__file__).with_name("job.py"), scenario, tmp_path / "ratings.parquet", tmp_path]
     env = ENV | {"XDG_CACHE_HOME": str(tmp_path.parent / "cache")}
     output = run(
