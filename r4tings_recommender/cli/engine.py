@@ -1,6 +1,7 @@
 """The Spark session: the caller's, spark-submit's, or one tuned for this machine."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ CHECKOUT_JAVA = Path(__file__).parents[2] / ".java" / "lib" / "jvm"
 SMALL_INPUT_BYTES = 8 << 20
 # On a short job, the optimising compiler and a concurrent collector cost more than they gain.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+START_NOISE = re.compile(r"\s|Using Spark's|.*(WARN|Warning)")
 option = partial(typer.Option, rich_help_panel="Spark")
 
 
@@ -74,9 +76,9 @@ class Engine:
                 return launch_gateway(conf, {"stdout": sink, "stderr": sink})
             except PySparkRuntimeError:
                 chatter.seek(0)
-                said = [line.strip() for line in chatter if line[0].isalpha() or line[0] == "/"]
+                said = [line.strip() for line in chatter if not START_NOISE.match(line)]
                 raise InputError(
-                    f"Spark did not start: {' '.join(said[-3:])} "
+                    f"Spark did not start: {said[0] if said else 'see above'}\n"
                     "It needs Java 17 or 21 (`make java` installs one) and valid Spark options."
                 ) from None
 
