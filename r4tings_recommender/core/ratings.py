@@ -96,6 +96,9 @@ def blocked(
         ratings, repeats = counted(spark, blocks, catalogue, (survey.least, survey.most))
         if repeats:
             reading.report_repeats(sum(blocks.collect(attrgetter("repeats")), Fault()))
+            # The scale is that of the merged ratings, which a sum widens and a mean narrows.
+            least, most = zip(*blocks.collect(packing.extremes), strict=True)
+            ratings.scale = min(least), max(most)
         left_out = survey.usable - ratings.count - ratings.held - ratings.unrated - repeats
         if left_out:
             log.warning("Left out %s rows of items that the model does not know.", f"{left_out:,}")

@@ -139,3 +139,9 @@ def census(block: Block, out: dict[str, np.ndarray]) -> None:
     out["unrated"] += len(block.unrated.indices)
     out["held"] += len(block.held.indices)
     out["repeats"] += block.repeats.count
+
+
+def extremes(block: Block) -> tuple[float, float]:
+    """The least and the greatest of the block's ratings."""
+    values = np.concatenate([block.rated.values, block.held.values])
+    return float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))

@@ -6,7 +6,7 @@ import pytest
 
 from r4tings_recommender import InputError
 from tests.contract.data import RATINGS, SCHEMA
-from tests.contract.estimators import every, once, shared
+from tests.contract.estimators import each, every, once, shared
 from tests.contract.oracle import recommended
 from tests.contract.serving import near, rows
 
@@ -77,3 +77,10 @@ def test_unusable_input_gets_a_plain_error(entry, frame, ratings):
     ]:
         with pytest.raises(InputError, match=message):
             entry.fit(given)
+
+
+@each(lambda entry: entry.takes("clip"))
+def test_clipping_follows_the_scale_of_the_merged_ratings(entry, frame):
+    halves = [(user, item, 1.0) for user, item, _ in RATINGS] * 2
+    model = entry.fit(frame(halves), duplicates="sum", clip=True)
+    assert {row[2] for row in rows(model.recommend())} == {2.0}
