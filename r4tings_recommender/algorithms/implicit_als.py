@@ -56,7 +56,7 @@ class ImplicitALS(_AlsParams, Iterative[ImplicitALSModel]):
         k, blocks, monitor = self._rank(data, 10 + thread_count()), data.blocks, Monitor(self, data)
         epsilon = self.getEpsilon() if self.getConfidence() == "log" else None
         alpha, reg = self._weights(data, epsilon)
-        spread = np.sqrt((1 + reg) / len(data.items))
+        spread = 0.1 * np.sqrt((1 + reg) / len(data.items))
         items = lanes(
             spread
             * np.random.default_rng(self.getSeed()).standard_normal(
@@ -81,7 +81,9 @@ class ImplicitALS(_AlsParams, Iterative[ImplicitALSModel]):
         warm = self.getInitialModel() is not None
         sums = blocks.update(partial(als.sweep_users, current(), items, warm), shapes)
         for sweeps_left in reversed(range(self.getMaxIter())):
-            als.step_items(items, reg, sums, pulled)
+            # A sweep that may be the one to keep lands on its mark.
+            overshoot = als.OVERSHOOT if sweeps_left and not data.held else 1
+            als.step_items(items, reg, overshoot, sums, pulled)
             side = current()
             if sweeps_left:
                 sums = blocks.update(partial(als.sweep_users, side, items, False), shapes)

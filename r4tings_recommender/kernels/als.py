@@ -18,7 +18,10 @@ from r4tings_recommender.kernels.sides import ItemSide, Users
 from r4tings_recommender.kernels.simd import aligned_zeros, lanes
 from r4tings_recommender.kernels.threads import parallel, slices
 
-STEPS = 3
+STEPS = 2
+# Items overshoot their step by this factor. Anything under 2 still lowers the loss, and it makes
+# up for the zigzag of alternating.
+OVERSHOOT = 1.5
 Totals = dict[str, np.ndarray]
 
 
@@ -131,7 +134,11 @@ def pull_items(directions: np.ndarray, block: Block, out: Totals) -> None:
 
 
 def step_items(
-    items: np.ndarray, reg: float, first: Totals, pull: Callable[[np.ndarray], np.ndarray]
+    items: np.ndarray,
+    reg: float,
+    overshoot: float,
+    first: Totals,
+    pull: Callable[[np.ndarray], np.ndarray],
 ) -> None:
     """Conjugate gradients for all items at once, preconditioned by M = X'X + regParam I.
 
@@ -155,7 +162,7 @@ def step_items(
     def advance(rows: slice) -> None:
         product = shaped[rows] - pulled[rows]
         length = ratio(size[rows], np.einsum("ij,ij->i", direction[rows], product))
-        items[rows] += length * direction[rows]
+        items[rows] += np.float32(overshoot) * length * direction[rows]
         residual[rows] -= length * product
 
     parts = slices(len(items), 2048)
