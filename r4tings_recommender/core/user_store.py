@@ -9,10 +9,10 @@ from functools import cached_property, partial, reduce
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructField, StructType
+from pyspark.sql.types import ArrayType, StructField, StructType
 
 from r4tings_recommender.core import compat, frames, resources
 from r4tings_recommender.core.columns import col
@@ -101,6 +101,13 @@ def _renamed(
     return frame.toDF(*(f.name for f in plain[: len(frame.columns)])), at, StructType(plain)
 
 
+def _blank(schema: StructType) -> Column:
+    """Stands in for a row. Spark's Arrow writer takes quadratic time over a run of null lists."""
+    blanks = (F.array() if isinstance(f.dataType, ArrayType) else F.lit(None) for f in schema)
+    typed = (blank.cast(f.dataType).alias(f.name) for blank, f in zip(blanks, schema, strict=True))
+    return F.struct(*typed)
+
+
 class LocalUsers(UserStore):
     def __init__(self, spark: SparkSession, users: Users) -> None:
         self.spark, self.users, self.id_type = spark, users, users.ids.type
@@ -177,11 +184,16 @@ class SpreadUsers(UserStore):
 
     def _together(self, members: dict[str, tuple[DataFrame, str]]) -> DataFrame:
         """Each frame's rows in a struct column of its name, partitioned by its user column."""
-        parts = [
-            frame.select(F.col(key).alias("key"), F.struct(*frame.columns).alias(name))
-            for name, (frame, key) in members.items()
-        ]
-        union = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), parts)
+        parts = []
+        for name, (frame, key) in members.items():
+            structs = [
+                (F.struct(*frame.columns) if other == name else _blank(rows.schema)).alias(other)
+                for other, (rows, _) in members.items()
+            ]
+            parts.append(
+                frame.select(F.col(key).alias("key"), F.lit(name).alias("member"), *structs)
+            )
+        union = reduce(DataFrame.union, parts)
         return union.repartition(max(self.partitions, resources.parallelism(self.spark)), "key")
 
     def serve(
@@ -209,7 +221,9 @@ class SpreadUsers(UserStore):
         if not by_history:
             users = users.withColumns({name: F.slice(name, 1, 0) for name in ("items", "values")})
         both = self._together({"known": (users, "user"), "rows": (plain, f"c{at[0]}")})
-        both = both.sortWithinPartitions(F.isnull("known"), *["key"] * by_history).drop("key")
+        both = both.sortWithinPartitions(F.col("member") != "known", *["key"] * by_history).drop(
+            "key"
+        )
         result = compat.map_batches(
             both, partial(tasks.annotate_beside_users, task, self.k, at), schema
         )

@@ -80,10 +80,15 @@ class AlsSide(ItemSide):
         """Improve the block's user vectors. Returns their share of the loss."""
         table, there, back = self._basis
         state, count = block.state, len(block.ids)
+        if "by_user" not in block.cache:
+            block.cache["by_user"] = self.problem(block.rated)
         if "x" not in state:
-            state["by_user"] = self.problem(block.rated)
             state["x"] = aligned_zeros((count, table.shape[1]), np.float32)
-        problem, x, ones = state["by_user"], lanes(state["x"][:, : self.k] @ there), np.ones(count)
+        problem, x, ones = (
+            block.cache["by_user"],
+            lanes(state["x"][:, : self.k] @ there),
+            np.ones(count),
+        )
         if exact:
             loss = ridge.solve(problem, table, ones, x)
         else:
@@ -110,27 +115,36 @@ class AlsSide(ItemSide):
         return history.indices[liked], [similarity * confidence, similarity, confidence]
 
 
+def _by_item(block: Block) -> tuple[Problem, np.ndarray]:
+    (starts, users, signed), owners = block.state["by_item"]
+    if "by_item" not in block.cache:
+        block.cache["by_item"] = Problem(starts, users, np.abs(signed) - 1, np.maximum(signed, 0))
+    return block.cache["by_item"], owners
+
+
 def sweep_users(side: AlsSide, items: np.ndarray, exact: bool, block: Block, out: Totals) -> None:
     """The user step, and the first pass of the item step that follows it."""
     out["loss"] += side.step_users(block, exact)
     state = block.state
     if "by_item" not in state:
-        by_user = state["by_user"]
-        starts, order = csr.group(by_user.indices, len(items))
-        owners = np.flatnonzero(np.diff(starts))
-        entries = block.rated.rows[order], by_user.weights[order], by_user.targets[order]
-        state["by_item"] = Problem(np.append(starts[owners], len(order)), *entries), owners
+        # One signed confidence an entry: above zero where the item is liked.
+        _, _, weights, targets = block.cache["by_user"]
+        by_item = block.rated.holding(2 * targets - (1 + weights)).transposed(len(items))
+        owners = np.flatnonzero(by_item.lengths)
+        starts = np.append(by_item.indptr[owners], len(weights))
+        state["by_item"] = by_item._replace(indptr=starts), owners
     out["gram"] += gram(state["x"])
-    ridge.add_pulls(*state["by_item"], True, state["x"], items, out["pull"])
+    ridge.add_pulls(*_by_item(block), True, state["x"], items, out["pull"])
 
 
 def finish_users(side: AlsSide, block: Block, out: Totals) -> None:
     out["loss"] += side.step_users(block, exact=True)
     block.state.pop("by_item", None)
+    block.cache.pop("by_item", None)
 
 
 def pull_items(directions: np.ndarray, block: Block, out: Totals) -> None:
-    ridge.add_pulls(*block.state["by_item"], False, block.state["x"], directions, out["pull"])
+    ridge.add_pulls(*_by_item(block), False, block.state["x"], directions, out["pull"])
 
 
 def step_items(

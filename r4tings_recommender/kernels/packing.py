@@ -52,6 +52,10 @@ class Block:
     unrated: Csr
     repeats: Fault
     state: dict[str, Any] = field(default_factory=dict)
+    cache: dict[str, Any] = field(default_factory=dict)  # Quicker to work out again than to send.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"cache": {}}
 
     @property
     def history(self) -> Csr:

@@ -10,7 +10,7 @@ import numpy as np
 
 from r4tings_recommender.kernels.jit import inlined, kernel
 from r4tings_recommender.kernels.scores import norms
-from r4tings_recommender.kernels.simd import LANES, load, splat, store, total
+from r4tings_recommender.kernels.simd import LANES, load, prefetch, splat, store, total
 
 # How far a score may be from that of the exact solution, as a share of the row's largest.
 ACCURACY = 1e-5
@@ -45,6 +45,10 @@ def _pull(
         at_a, at_b = indices[a] * width, indices[b] * width
         at_c, at_d = indices[c] * width, indices[d] * width
         dot_a = dot_b = dot_c = dot_d = splat(zero)
+        soon = np.uint64(min(j + 8, len(indices) - 4))
+        for f in range(0, width if len(indices) >= 4 else 0, LANES):
+            for ahead in range(4):
+                prefetch(table, indices[soon + np.uint64(ahead)] * width + f)
         for f in range(0, width, LANES):
             part = load(x, x_at + f)
             dot_a = dot_a + load(table, at_a + f) * part

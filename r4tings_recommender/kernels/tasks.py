@@ -4,9 +4,11 @@ Blocks and partial sums travel as cells: rows of a number and a pickle. They liv
 are never saved.
 """
 
+import gc
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,15 +28,35 @@ Annotator = Callable[[Users, pa.Array, pa.Array], list[pa.Array]]
 
 CELLS = pa.schema({"key": pa.int64(), "cell": pa.binary()})
 _PIECE = 1 << 19
+_NARROWER = {"int32": np.uint16, "float64": np.float32}
+# Spark collects garbage after every task, and Numba's objects alone make that take a tenth of a second.
+_freeze_once = cache(gc.freeze)
 
 
 def threaded(threads: int, task: Callable[[Any], Iterator[Any]], batches: Any) -> Iterator[Any]:
+    _freeze_once()
     with using_threads(threads):
         yield from task(batches)
 
 
+class _NarrowPickler(pickle.Pickler):
+    """Sends an array in half its width where that loses nothing: bytes are most of a pass's cost."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is np.ndarray and value.size > 4096 and value.dtype.name in _NARROWER:
+            with np.errstate(all="ignore"):
+                for part in (value.flat[:64], value):
+                    narrow = part.astype(_NARROWER[value.dtype.name])
+                    if not np.array_equal(narrow, part):
+                        return NotImplemented
+            return np.array, (narrow, value.dtype)
+        return NotImplemented
+
+
 def cell(key: int, value: Any) -> pa.RecordBatch:
-    data = pa.py_buffer(pickle.dumps(value, protocol=5))
+    stream = pa.BufferOutputStream()
+    _NarrowPickler(stream, protocol=5).dump(value)
+    data = stream.getvalue()
     bounds = pa.py_buffer(np.array([0, data.size], np.int32))
     column = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, data])
     return pa.record_batch([pa.array([key], pa.int64()), column], schema=CELLS)
@@ -163,7 +185,9 @@ def _users(table: pa.Table, k: int) -> Users:
 
 def _member(table: pa.Table, name: str) -> pa.Table:
     """One of the tables whose rows were sent together, each in a struct column of its own."""
-    return pa.Table.from_struct_array(table[name].drop_null().combine_chunks())
+    return pa.Table.from_struct_array(
+        table[name].filter(pc.equal(table["member"], name)).combine_chunks()
+    )
 
 
 def answer(task: Callable[..., Any], k: int, schema: pa.Schema, batches: Batches) -> Batches:
@@ -175,7 +199,7 @@ def answer_requests(
     task: Callable[..., Any], k: int, schema: pa.Schema, batches: Batches
 ) -> Batches:
     for table in arrays.gulps(batches, 1 << 62):
-        requests = {name: _member(table, name) for name in table.column_names}
+        requests = {name: _member(table, name) for name in table.column_names[1:]}
         yield from _emitted(as_table(task(_users(requests.pop("known"), k), requests)), schema)
 
 
@@ -193,8 +217,8 @@ def annotate_beside_users(
     """The same, where the partition's users come first in the stream."""
     known: list[pa.Table] = []
     for table in arrays.gulps(batches):
-        if not known or table["known"].null_count < len(table):
-            known.append(_member(table, "known"))
+        if len(more := _member(table, "known")) or not known:
+            known.append(more)
             users = None
         if len(rows := _member(table, "rows")):
             users = users or _users(pa.concat_tables(known), k)
