@@ -10,7 +10,7 @@ from r4tings_recommender.algorithms.descent import Descent, Diverged
 from r4tings_recommender.core.blocks import LocalBlocks
 from r4tings_recommender.core.log import progress
 from r4tings_recommender.core.ratings import counted
-from r4tings_recommender.kernels import sgd
+from r4tings_recommender.kernels import sgd, sgd_sides
 
 _FEWEST_RATINGS = 2000
 # Large data is tried on a sixth of its users, so this many trials cost under two plain fits.
@@ -65,5 +65,5 @@ def _held_out_error(trial: Descent, counts: sgd.Totals) -> float:
         side = trial.side(items, len(list(trial.epochs(items, counts))))
     except Diverged:
         return math.inf
-    task = partial(sgd.add_validation, side)
+    task = partial(sgd_sides.add_validation, side)
     return float(trial.data.blocks.sum(task, {"error": ((2,), np.float64)})["error"][0])

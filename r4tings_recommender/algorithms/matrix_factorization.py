@@ -16,7 +16,7 @@ from r4tings_recommender.algorithms.iterative import (
 from r4tings_recommender.core.blocks import NUMBER
 from r4tings_recommender.core.params import Setting, accessors, flag, number, setting
 from r4tings_recommender.core.ratings import Ratings
-from r4tings_recommender.kernels import sgd
+from r4tings_recommender.kernels import sgd, sgd_sides
 from r4tings_recommender.kernels.threads import thread_count
 from r4tings_recommender.models.params import RatingParams
 from r4tings_recommender.models.recommender import BiasedModel, IterativeModel
@@ -53,14 +53,14 @@ class _SvdPlusPlusParams(_SgdParams):
 class MatrixFactorizationModel(_MatrixFactorizationParams, IterativeModel, BiasedModel):
     """score = mu + b_u + b_i + p_u . q_i, on the scale of the ratings."""
 
-    _side_type = sgd.SgdSide
+    _side_type = sgd_sides.SgdSide
     _explains = False
 
 
 class SVDPlusPlusModel(_SvdPlusPlusParams, IterativeModel, BiasedModel):
     """`userFactors` hold the whole of p_u + sum(y_j) / sqrt(len N(u))."""
 
-    _side_type = sgd.SvdPlusPlusSide
+    _side_type = sgd_sides.SvdPlusPlusSide
     _explains = False
 
 
@@ -83,11 +83,11 @@ class _Sgd(_SgdParams, Iterative[M]):
             if self._plus:
                 self._warm(data, items.y, "implicit_features")
             descent.earlier = 1 / self.getInitialModel()._side.damping  # type: ignore[union-attr]
-            data.blocks.update(partial(sgd.start_from, descent.side(items, 0)), {})
+            data.blocks.update(partial(sgd_sides.start_from, descent.side(items, 0)), {})
         for epoch, loss in enumerate(descent.epochs(items, counts), 1):
             side = descent.side(items, epoch)
             error = (
-                math.sqrt(monitor.mean_error(partial(sgd.add_validation, side)))
+                math.sqrt(monitor.mean_error(partial(sgd_sides.add_validation, side)))
                 if data.held
                 else None
             )

@@ -77,6 +77,8 @@ def by_row_matrix(data: Ratings, k: int) -> Decomposition:
     # Caching the JVM's own vectors spares each of ARPACK's many jobs from decoding the rows.
     vectors: Any = matrix._java_matrix_wrapper._java_model.rows()
     vectors.persist(spark.sparkContext._getJavaStorageLevel(StorageLevel.MEMORY_AND_DISK_DESER))
+    if resources.is_local_master(spark):
+        vectors.localCheckpoint()  # Nor need each job ship their lineage.
     try:
         with _row_matrix_lock:
             found = matrix.computeSVD(k, computeU=False, rCond=np.sqrt(lanczos.RANK_CUT).item())

@@ -106,4 +106,6 @@ def is_quick_and_stable(frame: DataFrame) -> bool:
         plan = plan.child()
     if _kind(plan) == "LogicalRelation":
         return _kind(plan.relation()) == "HadoopFsRelation"
+    if _kind(plan) == "LogicalRDD":
+        return plan.rdd().isCheckpointed()
     return _kind(plan) in ("LocalRelation", "InMemoryRelation", "Range")

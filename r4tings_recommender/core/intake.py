@@ -21,7 +21,7 @@ _WIDTHS = {"int": 4, "float": 4, "smallint": 2, "tinyint": 1, "boolean": 1}
 
 def gather(frame: DataFrame, columns: dict[str, str | Column], execution: str = "auto") -> Rows:
     """These columns, under these new names. A column is given by its name or as an expression."""
-    known = direct.derived.get(frame)
+    known = direct.derived.get(frame) if not frame.is_cached else None
     names = [name for name in columns.values() if isinstance(name, str)]
     if known and execution != "distributed" and len(names) == len(columns):
         return _gather_derived(frame, known, dict(zip(columns, names, strict=True)), execution)

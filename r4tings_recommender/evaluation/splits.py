@@ -11,6 +11,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from r4tings_recommender.core.columns import col, require
+from r4tings_recommender.core.frames import pin
 from r4tings_recommender.core.log import log
 from r4tings_recommender.core.params import checked, number, whole
 from r4tings_recommender.core.shared_params import HasSeed
@@ -39,7 +40,7 @@ def randomSplit(
     # Hashed as text, the same ids fall alike whether they were read as int, bigint or string.
     ids = [col(name).cast("string") for name in _pair(ratings, userCol, itemCol)]
     draw = F.shiftrightunsigned(F.xxhash64(F.lit(str(seed)), *ids), 11) / 2.0**53
-    return _sides(ratings.localCheckpoint(), draw < fraction)
+    return _sides(pin(ratings).frame, draw < fraction)
 
 
 def temporalSplit(
@@ -58,7 +59,7 @@ def temporalSplit(
     fraction = checked("testFraction", testFraction, _fraction)
     time = event_time(ratings, timestampCol)
     start = None if cutoff is None else cutoff_time(ratings, timestampCol, cutoff)
-    frozen = ratings.localCheckpoint()
+    frozen = pin(ratings).frame
     train, test = _sides(
         frozen, _latest(frozen, time, fraction) if start is None else time >= start
     )
@@ -89,7 +90,7 @@ def leaveLastOut(
     from_end = col(HELD_OUT)
     last = (from_end <= n) & (F.max(from_end).over(history) > n) & time.isNotNull()
     marked = ratings.withColumn(HELD_OUT, F.dense_rank().over(newest_first))
-    frozen = marked.withColumn(HELD_OUT, last).localCheckpoint()
+    frozen = pin(marked.withColumn(HELD_OUT, last)).frame
     train, test = _sides(frozen, col(HELD_OUT))
     return train.drop(HELD_OUT), test.drop(HELD_OUT)
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from r4tings_recommender.kernels import csr, ridge
+from r4tings_recommender.kernels import ridge
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.packing import Block
 from r4tings_recommender.kernels.ridge import Problem

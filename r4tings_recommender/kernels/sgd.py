@@ -3,20 +3,16 @@
 Each block runs an epoch on its own copy of the items that it holds; `merge` joins the changes.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from r4tings_recommender.kernels import csr, ridge
+from r4tings_recommender.kernels import csr
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
 from r4tings_recommender.kernels.packing import Block, Fault
-from r4tings_recommender.kernels.sides import ItemSide, Users
 from r4tings_recommender.kernels.simd import LANES, lanes, load, prefetch, splat, store, total
-from r4tings_recommender.kernels.svd import multiply
 
 Totals = dict[str, np.ndarray]
 
@@ -196,58 +192,3 @@ def merge(items: Weights, sums: Totals, counts: Totals, step: float, reg: float)
         exposure = (reg + sizes[-1]) * counts["updates"]
         items.y[:] += sums["y"] * scale(exposure[:, None])
     items.q[:] += (sums["q"] @ turn * scale(ratings * (sizes + reg))) @ turn.T
-
-
-@dataclass(kw_only=True)
-class SgdSide(ItemSide):
-    """On the user's scale: `bias` and `features` are the learnt b and q times the deviation."""
-
-    deviation: float
-    reg: float
-    damping: float  # The ridge that a descent of limited length amounts to.
-
-    @cached_property
-    def _table(self) -> np.ndarray:
-        ones = np.full((len(self.ids), 1), self.biased, np.float32)
-        return lanes(np.hstack([self.features / np.float32(self.deviation), ones]))
-
-    def implied(self, block: Block) -> np.ndarray:
-        """The part of each user's vector that follows from which items they touched."""
-        return np.zeros((len(block.ids), self.k), np.float32)
-
-    def solve(self, block: Block) -> Users:
-        rated, k, implied = block.rated, self.k, self.implied(block)
-        known = self.scores(Users(block.ids, np.zeros(len(implied)), implied, rated))
-        if implied.any():
-            left = rated.values - known.pairs(rated.rows, rated.indices)
-        else:
-            left = rated.values - self.mean - self.bias[rated.indices]
-        left = (left / self.deviation).astype(np.float32)
-        problem = ridge.Problem(rated.indptr, rated.indices, np.ones_like(left), left)
-        x = np.zeros((rated.height, self._table.shape[1]), np.float32)
-        ridge.solve(problem, self._table, self.reg * rated.lengths + self.damping, x)
-        bias = x[:, k].astype(np.float64) * self.deviation
-        return Users(block.ids, bias, x[:, :k] + implied, block.history)
-
-
-@dataclass(kw_only=True)
-class SvdPlusPlusSide(SgdSide):
-    implicit_features: np.ndarray
-
-    def implied(self, block: Block) -> np.ndarray:
-        touched = block.rated.merged(block.unrated)
-        shares = np.repeat(1 / np.sqrt(np.maximum(touched.lengths, 1)), touched.lengths)
-        return multiply(touched.holding(shares), self.implicit_features).astype(np.float32)
-
-
-def start_from(side: SgdSide, block: Block, out: Totals) -> None:
-    """Begin with the users that fit this item side."""
-    users = side.solve(block)
-    block.state["p"] = lanes(users.features - side.implied(block))
-    block.state["bias"] = (users.bias / side.deviation).astype(np.float32)
-
-
-def add_validation(side: SgdSide, block: Block, out: Totals) -> None:
-    held = block.held
-    errors = held.values - side.scores(side.solve(block)).pairs(held.rows, held.indices)
-    out["error"] += (errors @ errors, len(errors))

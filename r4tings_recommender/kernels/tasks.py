@@ -29,7 +29,7 @@ Annotator = Callable[[Users, pa.Array, pa.Array], list[pa.Array]]
 CELLS = pa.schema({"key": pa.int64(), "cell": pa.binary()})
 _PIECE = 1 << 19
 _NARROWER = {"int32": np.uint16, "float64": np.float32}
-# Spark collects garbage after every task, and Numba's objects alone make that take a tenth of a second.
+# Spark collects garbage after every task, which Numba's many objects would make slow.
 _freeze_once = cache(gc.freeze)
 
 
@@ -40,7 +40,7 @@ def threaded(threads: int, task: Callable[[Any], Iterator[Any]], batches: Any) -
 
 
 class _NarrowPickler(pickle.Pickler):
-    """Sends an array in half its width where that loses nothing: bytes are most of a pass's cost."""
+    """Sends an array in half its width where that loses nothing: bytes are most of the cost."""
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is np.ndarray and value.size > 4096 and value.dtype.name in _NARROWER:

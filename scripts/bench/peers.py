@@ -91,7 +91,7 @@ def coordinate_svd(ratings: DataFrame, k: int, *, in_jvm: bool) -> np.ndarray:
     """CoordinateMatrix to computeSVD, U included. In the JVM, no row passes through Python."""
     from pyspark.mllib.linalg.distributed import CoordinateMatrix
 
-    cells = ratings.selectExpr("long(user)", "long(item)", "double(rating)")
+    cells = ratings.selectExpr("bigint(user)", "bigint(item)", "double(rating)")
     if in_jvm:
         api = ratings.sparkSession._jvm.org.apache.spark.mllib.api.python.PythonMLLibAPI()
         matrix = CoordinateMatrix(api.createCoordinateMatrix(cells._jdf, 0, 0))
