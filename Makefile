@@ -6,7 +6,7 @@ SUITES ?= tests/workbook tests/contract
 
 .PHONY: run java test test-slow test-connect test-spark35 lint bench
 
-run: .venv/.has-package java
+run: .venv/.is-warm
 	@.venv/bin/r4tings recommend dataset/r4tings/ratings.parquet --baseline simple --set k=3 --user u4
 
 java: | .venv/bin/python
@@ -38,6 +38,10 @@ bench: .venv/.has-bench java
 
 .venv/.has-package: pyproject.toml | .venv/bin/python
 	.venv/bin/python $(PIP) -e '.[plot]'
+	@touch $@
+
+.venv/.is-warm: .venv/.has-package | java
+	.venv/bin/r4tings warm-up
 	@touch $@
 
 .venv/.has-dev .venv/.has-bench: .venv/.has-%: pyproject.toml | .venv/bin/python

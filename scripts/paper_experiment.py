@@ -29,6 +29,4 @@ for name, model in models.items():
 als = models["ImplicitALS, k=200"]
 terms = als.explain(als.recommend(topN=1), topN=5)
 named = F.sum(F.when(F.col("kind") == "item", F.col("contribution"))) / F.sum("contribution")
-print(
-    f"\nFive source items give {terms.select(named).collect()[0][0]:.0%} of a top score."
-)
+print(f"\nFive source items give {terms.select(named).collect()[0][0]:.0%} of a top score.")

@@ -8,7 +8,16 @@ from collections.abc import Sequence
 
 import typer
 
-from r4tings_recommender.cli import evaluate, explain, fit, info, predict, recommend, similar
+from r4tings_recommender.cli import (
+    evaluate,
+    explain,
+    fit,
+    info,
+    predict,
+    recommend,
+    similar,
+    warm_up,
+)
 from r4tings_recommender.cli.command import command
 from r4tings_recommender.cli.help import ListsSettings
 
@@ -22,6 +31,7 @@ app.command()(command(similar.similar))
 app.command()(command(explain.explain))
 app.command(cls=ListsSettings)(command(evaluate.evaluate))
 app.command()(command(info.info))
+app.command("warm-up")(command(warm_up.warm_up))
 
 
 def main(args: Sequence[str] | None = None) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from sys import executable
+from sys import executable, prefix
 from typing import Annotated, Any
 
 import psutil
@@ -22,6 +22,8 @@ from pyspark.sql import SparkSession
 from r4tings_recommender.core.errors import InputError
 
 CHECKOUT_JAVA = Path(__file__).parents[2] / ".java" / "lib" / "jvm"
+# Written by `r4tings warm-up`. The JVM passes over one that was made for other jars.
+CLASS_ARCHIVE = Path(prefix, "share", "r4tings", "classes.jsa")
 SMALL_INPUT_BYTES = 8 << 20
 # On a short job, the optimising compiler and a concurrent collector cost more than they gain.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -40,10 +42,11 @@ class Engine:
     ] = None
     debug: Annotated[bool, option("--debug", help="Show Spark's log and stack traces.")] = False
 
-    def start(self, inputs: Sequence[str | None]) -> SparkSession:
+    def start(self, inputs: Sequence[str | None], archive_to: str | None = None) -> SparkSession:
         if SparkSession.getActiveSession() is None:
             with ThreadPoolExecutor(1) as pool:
-                context = pool.submit(self._context, [Path(path) for path in inputs if path])
+                paths = [Path(path) for path in inputs if path]
+                context = pool.submit(self._context, self._settings(paths, archive_to))
                 import_module("r4tings_recommender.api")
                 context.result()
         spark = SparkSession.builder.getOrCreate()
@@ -51,11 +54,11 @@ class Engine:
             spark.sparkContext.setCheckpointDir(self.checkpoint_dir)
         return spark
 
-    def _context(self, inputs: list[Path]) -> SparkContext:
+    def _context(self, settings: dict[str, str]) -> SparkContext:
         submitted = "PYSPARK_GATEWAY_PORT" in os.environ
         if submitted and self.driver_memory:
             raise InputError("The JVM is already running: give --driver-memory to spark-submit.")
-        SparkContext._ensure_initialized(gateway=None if submitted else self._launch(inputs))
+        SparkContext._ensure_initialized(gateway=None if submitted else self._launch(settings))
         conf = SparkConf()
         if self.master:
             conf.setMaster(self.master)
@@ -65,10 +68,10 @@ class Engine:
             os.environ.setdefault("PYSPARK_PYTHON", executable)
         return SparkContext(conf=conf)
 
-    def _launch(self, inputs: list[Path]) -> Any:
+    def _launch(self, settings: dict[str, str]) -> Any:
         if CHECKOUT_JAVA.exists():
             os.environ["JAVA_HOME"] = str(CHECKOUT_JAVA)
-        conf = SparkConf(loadDefaults=False).setAll(list(self._settings(inputs).items()))
+        conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
         # No setting silences the JVM's own warnings, and a failure reaches Python anyway.
         with tempfile.TemporaryFile("w+", errors="replace") as chatter:
             sink = 2 if self.debug else chatter
@@ -82,7 +85,7 @@ class Engine:
                     "It needs Java 17 or 21 (`make java` installs one) and valid Spark options."
                 ) from None
 
-    def _settings(self, inputs: list[Path]) -> dict[str, str]:
+    def _settings(self, inputs: list[Path], archive_to: str | None) -> dict[str, str]:
         master, cores = self.master or "local[*]", os.cpu_count() or 1
         heap = max(1024, psutil.virtual_memory().total >> 22)
         settings = {
@@ -93,11 +96,16 @@ class Engine:
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
         }
+        java = [f'"-XX:ArchiveClassesAtExit={archive_to}"'] if archive_to else []
+        if CLASS_ARCHIVE.exists() and not archive_to:
+            java.append(f'"-XX:SharedArchiveFile={CLASS_ARCHIVE}"')
         if master.split("[")[0] == "local":
             small = all(map(_is_small, inputs))
             settings["spark.sql.shuffle.partitions"] = str(cores if small else 4 * cores)
             if small:
-                settings["spark.driver.extraJavaOptions"] = QUICK_JVM
+                java.append(QUICK_JVM)
+        if java:
+            settings["spark.driver.extraJavaOptions"] = " ".join(java)
         return settings
 
 
