@@ -14,7 +14,7 @@ from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.log import log
 
 
-def warm_up() -> None:
+def warm_up(*, engine: Engine) -> None:
     """Speed up every later command: archive Spark's Java classes (200 MB) in this environment."""
     from pyspark.ml import Pipeline
 
@@ -25,7 +25,7 @@ def warm_up() -> None:
     CLASS_ARCHIVE.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CLASS_ARCHIVE.parent) as scratch:
         fresh = os.path.join(scratch, CLASS_ARCHIVE.name)
-        spark = Engine().start([], archive_to=fresh)
+        spark = engine.start([], archive_to=fresh)
         # The archive holds the classes that a run has loaded, so do a little of everything.
         rows = {"user": list("aabbc"), "item": list("xyyzx"), "rating": [1.0, 5, 2, 3, 4]}
         pq.write_table(pa.table(rows), f"{scratch}/ratings")
