@@ -14,7 +14,8 @@ from tests.contract.estimators import every, once
 
 
 def cached(context):
-    return set(context._jsc.getPersistentRDDs().keys())
+    # Not getPersistentRDDs: the map that it returns would itself keep the blocks alive.
+    return {info.id() for info in context._jsc.sc().getRDDStorageInfo()}
 
 
 @every
@@ -55,7 +56,7 @@ def test_blocks_last_as_long_as_the_model_or_its_results(context, entry, ratings
     def remaining():
         gc.collect()
         context._jvm.System.gc()
-        time.sleep(0.2)
+        time.sleep(0.5)
         return cached(context) - before
 
     before = cached(context)
@@ -63,4 +64,5 @@ def test_blocks_last_as_long_as_the_model_or_its_results(context, entry, ratings
     assert remaining()
     assert lists.count() == 20
     del lists
+    ratings.count()  # Spark's listeners hold on to the last query.
     assert any(not remaining() for _ in range(50))
