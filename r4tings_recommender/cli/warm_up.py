@@ -34,7 +34,8 @@ def warm_up(*, engine: Engine) -> None:
             Recipe(Algorithm.BASELINE_SVD),
         )
         recipe.set("k", 1)
-        Pipeline(stages=recipe.stages).fit(ratings).stages[-1].save(f"{scratch}/model")
+        fitted: Any = Pipeline(stages=recipe.stages).fit(ratings)
+        fitted.stages[-1].save(f"{scratch}/model")
         model = r4.RecommenderModel.load(f"{scratch}/model")
         model.recommend().collect()
         model.transform(ratings).join(ratings.select("user").distinct(), "user").write.parquet(
