@@ -48,7 +48,8 @@ bench: .venv/.has-bench java
 	.venv/bin/python $(PIP) -e '.[$*]'
 	@touch $@
 
-# Spark 3.5 predates pandas 3, and needs setuptools for distutils from Python 3.12 on.
+# Spark 3.5 predates pandas 3, and needs setuptools for distutils from Python 3.12 on. Its
+# `connect` extra, which `dev` asks for, would hold NumPy at a version that Arrow refuses.
 .venv35/.has-dev: pyproject.toml | .venv35/bin/python
-	.venv35/bin/python $(PIP) -e '.[dev]' 'pyspark==3.5.*' 'pandas<3' setuptools
+	.venv35/bin/python $(PIP) -e . pytest chispa hypothesis 'pyspark==3.5.*' 'numpy>=2' 'pandas<3' setuptools
 	@touch $@
