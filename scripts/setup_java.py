@@ -31,7 +31,7 @@ async def install(folder: Path) -> None:
 
         records = await rattler.solve(
             ["conda-forge"],
-            [f"openjdk={SUITABLE[-1]}"],
+            ["openjdk=17"],  # Spark 3.5's Arrow fails on 21.
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(records, folder, show_progress=False)
