@@ -14,7 +14,7 @@ from r4tings_recommender.core.frames import Pinned
 from r4tings_recommender.kernels.threads import using_threads
 
 Rows: TypeAlias = pa.Table | Pinned
-# The peak of a local fit, measured, for each row and for each of its text ids.
+# The peak of a local fit, for each row and for each of its text ids.
 _BYTES_A_ROW, _BYTES_A_TEXT = 80, 60
 _WIDTHS = {"int": 4, "float": 4, "smallint": 2, "tinyint": 1, "boolean": 1}
 
