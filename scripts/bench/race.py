@@ -2,6 +2,7 @@
 
 import gc
 import statistics
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
+
+_SLOW_SECONDS = 15
 
 
 @dataclass
@@ -58,17 +61,18 @@ def measure(entry: Entry) -> None:
 @dataclass
 class Track:
     repeats: int
-    once_over: float
     skip: list[str]
 
     def race(self, title: str, entries: list[Entry]) -> None:
-        """The first turn is reported as the cold call, and the median is of those after it."""
+        """The first turn is the cold call. A quick entry has an extra turn, and the median
+        leaves its first out; in a slow one, warming up is too small a part to matter."""
         entries = [e for e in entries if not any(word in e.name for word in self.skip)]
         for turn in range(1 + self.repeats):
             for entry in entries:
-                if not turn or entry.seconds[-1] < self.once_over:
+                if turn < self.repeats or entry.seconds[-1] < _SLOW_SECONDS:
                     measure(entry)
-        medians = {e.name: statistics.median(e.seconds[1:] or e.seconds) for e in entries}
+                    print(f"{entry.name}: {entry.seconds[-1]:.2f} s", file=sys.stderr, flush=True)
+        medians = {e.name: statistics.median(e.seconds[-self.repeats :]) for e in entries}
         ours = [entry.name for entry in entries if entry.ours]
         print(f"\n## {title}\n")
         print("| | runs | first s | median s | peak MB |", *(f"/ {n} |" for n in ours), "quality |")
