@@ -12,10 +12,11 @@ from r4tings_recommender.algorithms.baseline import MeanRatingBaselineModel
 from r4tings_recommender.algorithms.svd import SingleValueDecompositionModel, SvdModel
 from r4tings_recommender.core import ids
 from r4tings_recommender.core.errors import InputError
+from r4tings_recommender.core.local_users import stored
 from r4tings_recommender.core.params import Setting, accessors
 from r4tings_recommender.core.persistence import Saveable
 from r4tings_recommender.core.shared_params import ReadsRatings
-from r4tings_recommender.core.user_store import stored, user_schema
+from r4tings_recommender.core.user_store import user_schema
 from r4tings_recommender.kernels import arrays, svd
 from r4tings_recommender.models.fitted import Fitted
 from r4tings_recommender.models.grids import Corner

@@ -12,10 +12,10 @@ from r4tings_recommender.core.blocks import NUMBER
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.ratings import Ratings
 from r4tings_recommender.kernels import sgd
+from r4tings_recommender.kernels.packing import Totals
 from r4tings_recommender.kernels.sgd import Rule, Weights
 from r4tings_recommender.kernels.sgd_sides import SgdSide, SvdPlusPlusSide
 from r4tings_recommender.kernels.simd import lanes
-from r4tings_recommender.kernels.tasks import Totals
 
 INITIAL_SPREAD = 0.03
 

@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 
 from r4tings_recommender.algorithms.descent import Descent, Diverged
+from r4tings_recommender.algorithms.iterative import summed_error
 from r4tings_recommender.core.blocks import LocalBlocks
 from r4tings_recommender.core.log import progress
 from r4tings_recommender.core.ratings import counted
 from r4tings_recommender.kernels import sgd, sgd_sides
+from r4tings_recommender.kernels.packing import Totals
 
 _FEWEST_RATINGS = 2000
 # Large data is tried on a sixth of its users, so this many trials cost under two plain fits.
@@ -59,11 +61,11 @@ def tuned(start: Descent, *, reg: bool, step: bool) -> Descent:
     return at(place)
 
 
-def _held_out_error(trial: Descent, counts: sgd.Totals) -> float:
+def _held_out_error(trial: Descent, counts: Totals) -> float:
     items = trial.fresh()
     try:
         side = trial.side(items, len(list(trial.epochs(items, counts))))
     except Diverged:
         return math.inf
     task = partial(sgd_sides.add_validation, side)
-    return float(trial.data.blocks.sum(task, {"error": ((2,), np.float64)})["error"][0])
+    return summed_error(trial.data, task)[0]

@@ -47,6 +47,11 @@ class IterativeParams(HasK, HasRegParam, ServingParams):
     getPatience, setPatience = accessors(patience)
 
 
+def summed_error(data: Ratings, task: Kernel) -> list[float]:
+    """A validation task's summed error, and the number of rows behind it."""
+    return data.blocks.sum(task, {"error": ((2,), np.float64)})["error"].tolist()
+
+
 class Monitor:
     """Follows a fit: keeps its histories and its best item side, and says when to stop."""
 
@@ -65,10 +70,10 @@ class Monitor:
         return {"objective": self.objective, "validation": self.validation}
 
     def mean_error(self, task: Kernel) -> float:
-        total, count = self.data.blocks.sum(task, {"error": ((2,), np.float64)})["error"]
+        total, count = summed_error(self.data, task)
         if not count:
             raise InputError("No validation row is a liked item that is new to its user.")
-        return float(total / count)
+        return total / count
 
     def is_done(self, side: Any, objective: float, error: float | None) -> bool:
         self.objective.append(float(objective))

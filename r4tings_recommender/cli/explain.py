@@ -43,7 +43,7 @@ def explain(
 
 
 def _named_pairs(served: Served, user: list[str] | None, item: list[str] | None) -> DataFrame:
-    from r4tings_recommender.core.user_store import as_frame
+    from r4tings_recommender.core.intake import as_frame
 
     users, items = served.typed("user", user), served.typed("item", item)
     if not (users and items):

@@ -16,11 +16,13 @@ from r4tings_recommender.core import compat, frames, resources
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.filesystem import is_connect
 from r4tings_recommender.core.frames import Pinned
-from r4tings_recommender.core.user_store import LocalUsers, SpreadUsers, UserStore, user_schema
-from r4tings_recommender.kernels import tasks
-from r4tings_recommender.kernels.packing import Block
+from r4tings_recommender.core.local_users import LocalUsers
+from r4tings_recommender.core.spread_users import SpreadUsers
+from r4tings_recommender.core.user_store import UserStore, user_schema
+from r4tings_recommender.kernels import block_tasks, cells
+from r4tings_recommender.kernels.block_tasks import Shapes
+from r4tings_recommender.kernels.packing import Block, Totals
 from r4tings_recommender.kernels.sides import ItemSide, Users
-from r4tings_recommender.kernels.tasks import Shapes, Totals
 from r4tings_recommender.kernels.threads import parallel, thread_count
 
 Kernel = Callable[[Block, Totals], None]
@@ -71,7 +73,7 @@ class LocalBlocks(Blocks):
 
         # A fixed share of the blocks for each thread keeps the order of the additions fixed.
         def run(lane: int) -> Totals:
-            totals = tasks.zeros(shapes)
+            totals = block_tasks.zeros(shapes)
             for block in self.blocks[lane::lanes]:
                 task(block, totals)
             return totals
@@ -98,12 +100,12 @@ class LocalBlocks(Blocks):
         return LocalUsers(self.spark, Users.union(solved))
 
 
-CELLS = compat.spark_schema(tasks.CELLS)
+CELLS = compat.spark_schema(cells.CELLS)
 
 
-def fetch(cells: DataFrame) -> list[tuple[int, Any]]:
+def fetch(frame: DataFrame) -> list[tuple[int, Any]]:
     with frames.lost_blocks_explained():
-        return sorted(tasks.opened(compat.to_arrow(cells).to_batches()), key=lambda cell: cell[0])
+        return sorted(cells.opened(compat.to_arrow(frame).to_batches()), key=lambda cell: cell[0])
 
 
 def routes(spark: SparkSession, partitions: int) -> list[int]:
@@ -135,36 +137,40 @@ class SpreadBlocks(Blocks):
         # Many partial sums are added on the executors, each piece in one place.
         if size * self.partitions > resources.transfer_limit(self.spark) / 2:
             pieces = pieces.repartition(max(self.partitions, size >> 24), "key")
-            pieces = compat.map_batches(pieces, tasks.sum_pieces, CELLS)
+            pieces = compat.map_batches(pieces, block_tasks.sum_pieces, CELLS)
         with frames.lost_blocks_explained():
-            tasks.add_pieces(totals, compat.to_arrow(pieces).to_batches())
+            block_tasks.add_pieces(totals, compat.to_arrow(pieces).to_batches())
 
     def sum(self, task: Kernel, shapes: Shapes) -> Totals:
-        totals = tasks.zeros(shapes)
-        self._add_up(totals, self._map(partial(tasks.sweep, task, shapes, False)))
+        totals = block_tasks.zeros(shapes)
+        self._add_up(totals, self._map(partial(block_tasks.sweep, task, shapes, False)))
         return totals
 
     def update(self, task: Kernel, shapes: Shapes) -> Totals:
-        totals, old = tasks.zeros(shapes), self.pinned
-        swept = self._map(partial(tasks.sweep, task, shapes, True))
-        self.pinned = frames.pin(swept, lambda cells: self._add_up(totals, cells.where("key < 0")))
+        totals, old = block_tasks.zeros(shapes), self.pinned
+        swept = self._map(partial(block_tasks.sweep, task, shapes, True))
+        self.pinned = frames.pin(swept, lambda rows: self._add_up(totals, rows.where("key < 0")))
         old.release()
         return totals
 
     def collect(self, task: Callable[[Block], Any]) -> list[Any]:
-        return [value for _, value in fetch(self._map(partial(tasks.each, task)))]
+        return [value for _, value in fetch(self._map(partial(block_tasks.each, task)))]
 
     def share_out(self, send: Callable[[Block], Any], task: Callable[..., Any]) -> list[Any]:
         keys = routes(self.spark, resources.parallelism(self.spark))
-        parts = self._map(partial(tasks.each, partial(tasks.numbered, send)))
+        parts = self._map(partial(block_tasks.each, partial(block_tasks.numbered, send)))
         copies = parts.select(F.posexplode(F.lit(keys)), "cell")
         copies = copies.repartition(len(keys), F.col("col").cast("long"))
         copies = copies.select(F.col("pos").cast("long").alias("key"), "cell")
-        results = compat.map_batches(copies, partial(tasks.each_group, task, len(keys)), CELLS)
+        results = compat.map_batches(
+            copies, partial(block_tasks.each_group, task, len(keys)), CELLS
+        )
         return [value for _, value in fetch(results)]
 
     def frame(self, task: Callable[[Block], Any], schema: StructType) -> Pinned:
-        return frames.pin(self._map(partial(tasks.tabulate, task, to_arrow_schema(schema)), schema))
+        return frames.pin(
+            self._map(partial(block_tasks.tabulate, task, to_arrow_schema(schema)), schema)
+        )
 
     def users(self, side: ItemSide) -> UserStore:
         schema = compat.spark_schema(user_schema(self.user_type, side.features.dtype))

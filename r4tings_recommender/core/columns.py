@@ -1,10 +1,18 @@
 """Refer to a user's columns, whatever their names, and check that they are there."""
 
 import difflib
+import math
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType, NumericType, StructField
+from pyspark.sql.types import (
+    BooleanType,
+    DateType,
+    NumericType,
+    StructField,
+    TimestampNTZType,
+    TimestampType,
+)
 
 from r4tings_recommender.core.errors import InputError, KindError
 
@@ -55,3 +63,25 @@ def require_free(frame: DataFrame, name: str, param: str) -> None:
         raise InputError(
             f"The input already has a column {name!r}. Drop it, or set {param} to another name."
         )
+
+
+def finite(value: Column) -> Column:
+    """Null in place of NaN and the infinities. Spark orders NaN above every number."""
+    return F.when(F.abs(value) < math.inf, value)
+
+
+def event_time(frame: DataFrame, name: str) -> Column:
+    """A numeric column as it is, and any other in microseconds. Null where the time is unknown."""
+    if is_numeric_time(frame, name):
+        return finite(col(name))
+    return F.unix_micros(col(name).cast("timestamp"))
+
+
+def is_numeric_time(frame: DataFrame, name: str) -> bool:
+    kind = require(frame, name, "timestampCol").dataType
+    if not isinstance(kind, NumericType | DateType | TimestampType | TimestampNTZType):
+        raise KindError(
+            f"Column {name!r} (timestampCol) holds {kind.simpleString()}, not numbers, dates or "
+            "timestamps. Cast it to one of those first."
+        )
+    return isinstance(kind, NumericType)

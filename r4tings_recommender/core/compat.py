@@ -18,7 +18,7 @@ from pyspark.sql.types import StructType
 
 from r4tings_recommender.core import resources
 from r4tings_recommender.core.filesystem import is_connect
-from r4tings_recommender.kernels import tasks
+from r4tings_recommender.kernels import executors
 
 SPARK_4 = hasattr(DataFrame, "toArrow")
 HAS_ARROW_UDF = hasattr(F, "arrow_udf")
@@ -71,14 +71,14 @@ def _defining_a_function(spark: SparkSession) -> Iterator[None]:
 
 def map_batches(frame: DataFrame, task: Callable[..., Any], schema: StructType) -> DataFrame:
     """Run a generator of `tasks` on each partition. It must not capture a stage or a DataFrame."""
-    run = partial(tasks.threaded, resources.task_threads(frame.sparkSession), task)
+    run = partial(executors.threaded, resources.task_threads(frame.sparkSession), task)
     with _defining_a_function(frame.sparkSession):
         return frame.mapInArrow(lambda batches: run(batches), schema)
 
 
 def double_column(spark: SparkSession, task: Callable[..., Any], *inputs: Column) -> Column:
     """A column that a generator computes. Unlike a mapped frame, Spark skips it when unused."""
-    run = partial(tasks.threaded, resources.task_threads(spark), task)
+    run = partial(executors.threaded, resources.task_threads(spark), task)
     define: Any = F.arrow_udf
 
     def score(columns: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:

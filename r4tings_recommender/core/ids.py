@@ -28,15 +28,20 @@ def id_column(frame: DataFrame, name: str, param: str, fitted: pa.DataType | Non
     return field.name
 
 
-def wider(fitted: pa.DataType, given: pa.DataType, source: str = "the request has") -> pa.DataType:
-    """The type that holds ids of both."""
+def wider(
+    fitted: pa.DataType,
+    given: pa.DataType,
+    source: str = "the request has",
+    known: str = "the model was fitted on",
+) -> pa.DataType:
+    """The type that holds ids of both. Spark would compare any two, and find '007' equal to 7."""
     if fitted == given:
         return fitted
     if pa.types.is_integer(fitted) and pa.types.is_integer(given):
         return max(fitted, given, key=lambda kind: kind.bit_width)
     have, got = (from_arrow_type(kind).simpleString() for kind in (fitted, given))
     raise KindError(
-        f"The model was fitted on {have} ids, but {source} {got} ids. Cast them to {have}."
+        f"{known.capitalize()} {have} ids, but {source} {got} ids. Cast them to {have}."
     )
 
 

@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import BinaryType, StringType
 
@@ -92,3 +92,7 @@ def _gather_derived(
         with using_threads(resources.driver_threads(frame.sparkSession)):
             found[known.adds] = known.compute(*(rows[name] for name in known.needs))
     return pa.table({alias: found[name] for alias, name in columns.items()})
+
+
+def as_frame(spark: SparkSession, rows: Rows) -> DataFrame:
+    return (frames.upload(spark, rows) if isinstance(rows, pa.Table) else rows).frame

@@ -26,11 +26,10 @@ from r4tings_recommender.core.blocks import (
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.frames import Pinned
 from r4tings_recommender.core.ids import user_type
-from r4tings_recommender.core.intake import Rows
+from r4tings_recommender.core.intake import Rows, as_frame
 from r4tings_recommender.core.log import log
-from r4tings_recommender.core.user_store import as_frame
 from r4tings_recommender.core.validation import Reading
-from r4tings_recommender.kernels import arrays, packing, tasks
+from r4tings_recommender.kernels import arrays, block_tasks, packing
 from r4tings_recommender.kernels.packing import Fault, Survey
 from r4tings_recommender.kernels.threads import parallel, slices
 
@@ -131,10 +130,10 @@ def _usable(reading: Reading) -> Rows:
         usable, survey = packing.clean(rows, keep_unrated=keep)
         reading.report_invalid(survey.invalid)
         return usable
-    surveys = fetch(compat.map_batches(rows.frame, partial(tasks.survey, keep), CELLS))
+    surveys = fetch(compat.map_batches(rows.frame, partial(block_tasks.survey, keep), CELLS))
     reading.report_invalid(sum((found.invalid for _, found in surveys), Fault()))
     schema = rows.frame.withColumn("rating", F.lit(None).cast("double")).schema
-    return Pinned(compat.map_batches(rows.frame, partial(tasks.cleaned, keep), schema))
+    return Pinned(compat.map_batches(rows.frame, partial(block_tasks.cleaned, keep), schema))
 
 
 def _pack_locally(
@@ -167,7 +166,9 @@ def _pack_in_spark(
         cleanup.callback(rows.release)
         schema = StructType([*CELLS, StructField("item", rows.frame.schema["item"].dataType)])
         taken = frames.pin(
-            compat.map_batches(rows.frame, partial(tasks.take_in, reading.keep_unrated), schema)
+            compat.map_batches(
+                rows.frame, partial(block_tasks.take_in, reading.keep_unrated), schema
+            )
         )
         cleanup.callback(taken.release)
         cells = taken.frame.select(CELLS.names)
@@ -178,11 +179,11 @@ def _pack_in_spark(
             items = arrays.distinct(compat.to_arrow(taken.frame.select("item").distinct())["item"])
         count = count or block_count(survey.usable)
         partitions = max(min(count, resources.parallelism(spark)), count // _BLOCKS_A_PARTITION)
-        deal = partial(tasks.deal, items, routes(spark, partitions), count)
+        deal = partial(block_tasks.deal, items, routes(spark, partitions), count)
         dealt = compat.map_batches(cells.where("key = 0"), deal, CELLS).repartition(
             partitions, "key"
         )
         packed = frames.pin(
-            compat.map_batches(dealt, partial(tasks.pack, items, reading.duplicates), CELLS)
+            compat.map_batches(dealt, partial(block_tasks.pack, items, reading.duplicates), CELLS)
         )
     return SpreadBlocks(packed, partitions, user_type(rows)), items, survey

@@ -8,8 +8,7 @@ import pyarrow.parquet as pq
 
 from r4tings_recommender.core import resources
 from r4tings_recommender.core.filesystem import Location, is_connect
-from r4tings_recommender.core.intake import Rows, gather
-from r4tings_recommender.core.user_store import as_frame
+from r4tings_recommender.core.intake import Rows, as_frame, gather
 from r4tings_recommender.kernels.threads import parallel, slices
 
 _FILE_BYTES = 32 << 20

@@ -3,9 +3,9 @@
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType, DateType, NumericType, TimestampNTZType, TimestampType
+from pyspark.sql.types import BooleanType
 
-from r4tings_recommender.core.columns import col, find, require, require_number
+from r4tings_recommender.core.columns import col, event_time, find, require, require_number
 from r4tings_recommender.core.errors import InputError, KindError
 from r4tings_recommender.core.ids import id_column
 from r4tings_recommender.core.intake import Rows, gather
@@ -45,7 +45,9 @@ class Reading:
                 require_number(frame, rating, param)
                 self.columns["rating"] = require(frame, rating, param).name
         if self.duplicates == "latest":
-            self.columns["time"] = _time(frame, stage.getTimestampCol())
+            # A row with no time is the oldest.
+            time = F.coalesce(event_time(frame, stage.getTimestampCol()), F.lit(-(2**63)))
+            self.columns["time"] = time
 
     def hold_out(self, name: str) -> None:
         kind = require(self.frame, name, "validationIndicatorCol").dataType
@@ -96,18 +98,3 @@ class Reading:
         named = {alias: name for alias, name in self.columns.items() if isinstance(name, str)}
         row = fault.example or {}
         return ", ".join(f"{name}={row[alias]!r}" for alias, name in named.items() if alias in row)
-
-
-def _time(frame: DataFrame, name: str) -> Column:
-    """Times as numbers that sort as they do. A row with none is the oldest."""
-    kind = require(frame, name, 'timestampCol (for duplicates="latest")').dataType
-    if isinstance(kind, TimestampType | TimestampNTZType | DateType):
-        time = F.unix_micros(col(name).cast("timestamp"))
-    elif isinstance(kind, NumericType):
-        time = col(name) if kind.simpleString() == "bigint" else col(name).cast("double")
-    else:
-        raise KindError(
-            f"Column {name!r} (timestampCol) holds {kind.simpleString()}. "
-            "Cast it to a timestamp, a date or a number first."
-        )
-    return F.when(time.isNull() | F.isnan(time), F.lit(-(2**63))).otherwise(time)

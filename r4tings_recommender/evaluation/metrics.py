@@ -3,19 +3,14 @@
 The ranking metrics take rows of user, item, rank, percentile, weight and relevant.
 """
 
-import math
-
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+
+from r4tings_recommender.core.columns import finite
 
 PERCENTILE_RANK = "expectedPercentileRank"
 RANKING_METRICS = ("precision", "recall", "ndcg", "map", "mrr", "hitRate", PERCENTILE_RANK)
 LOWER_IS_BETTER = frozenset({PERCENTILE_RANK, "rmse", "mae"})
-
-
-def finite(value: Column) -> Column:
-    """Null in place of NaN and the infinities. Spark orders NaN above every number."""
-    return F.when(F.abs(value) < math.inf, value)
 
 
 def percentile_sums() -> list[Column]:

@@ -5,14 +5,14 @@ from abc import abstractmethod
 from pyspark.ml import Transformer
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
-from pyspark.sql.types import IntegralType
+from pyspark.sql.pandas.types import to_arrow_type
 
-from r4tings_recommender.core.columns import col, require, require_free, require_number
-from r4tings_recommender.core.errors import InputError, KindError
+from r4tings_recommender.core.columns import col, event_time, require, require_free, require_number
+from r4tings_recommender.core.errors import InputError
+from r4tings_recommender.core.ids import wider
 from r4tings_recommender.core.params import Setting, accessors, column_name, number, setting
 from r4tings_recommender.core.persistence import Saveable
 from r4tings_recommender.core.shared_params import HasPairCols, HasRatingCol, HasTimestampCol
-from r4tings_recommender.evaluation.times import event_time
 
 SCRATCH = "_r4tings_scratch"
 
@@ -22,13 +22,8 @@ def dropRepeats(
 ) -> DataFrame:
     """The test rows whose (user, item) pair does not occur in `train`."""
     for name, param in ((userCol, "userCol"), (itemCol, "itemCol")):
-        kinds = [require(frame, name, param).dataType for frame in (test, train)]
-        # Spark would compare them anyway, and find '007' equal to 7.
-        if kinds[0] != kinds[1] and not all(isinstance(kind, IntegralType) for kind in kinds):
-            raise KindError(
-                f"Column {name!r} holds {kinds[0].simpleString()} in test and "
-                f"{kinds[1].simpleString()} in train. Cast one to the other's type."
-            )
+        old, new = (to_arrow_type(require(side, name, param).dataType) for side in (train, test))
+        wider(old, new, f"column {name!r} of test holds", known="train holds")
     seen = train.select(col(userCol).alias(f"{SCRATCH}_u"), col(itemCol).alias(f"{SCRATCH}_i"))
     same = (col(userCol) == col(f"{SCRATCH}_u")) & (col(itemCol) == col(f"{SCRATCH}_i"))
     return test.join(seen, same, "left_anti")

@@ -10,12 +10,12 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from r4tings_recommender.core.columns import col, require
+from r4tings_recommender.core.columns import col, event_time, require
 from r4tings_recommender.core.frames import pin
 from r4tings_recommender.core.log import log
 from r4tings_recommender.core.params import checked, number, whole
 from r4tings_recommender.core.shared_params import HasSeed
-from r4tings_recommender.evaluation.times import Cutoff, cutoff_time, event_time
+from r4tings_recommender.evaluation.times import Cutoff, cutoff_time
 
 Split = tuple[DataFrame, DataFrame]
 HELD_OUT = "_r4tings_held_out"

@@ -1,4 +1,4 @@
-"""Event times as numbers that compare exactly, whatever the column's type."""
+"""A split's cutoff, as a number that compares exactly with the event times."""
 
 import numbers
 import re
@@ -7,42 +7,22 @@ from typing import Any
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import DateType, NumericType, TimestampNTZType, TimestampType
 
-from r4tings_recommender.core.columns import col, require
-from r4tings_recommender.core.errors import KindError
+from r4tings_recommender.core.columns import is_numeric_time
 from r4tings_recommender.core.params import checked, number
-from r4tings_recommender.evaluation.metrics import finite
 
 Cutoff = float | date | datetime | str
 MICROS = 1_000_000
 
 
-def event_time(frame: DataFrame, name: str) -> Column:
-    """A numeric column as it is, and any other in microseconds. Null where the time is unknown."""
-    if _is_numeric(frame, name):
-        return finite(col(name))
-    return F.unix_micros(col(name).cast("timestamp"))
-
-
 def cutoff_time(frame: DataFrame, name: str, cutoff: Cutoff) -> Column:
     """The cutoff on `event_time`'s scale. Beside a calendar time, a number is Unix seconds."""
     moment = checked("cutoff", cutoff, _moment)
-    numeric = _is_numeric(frame, name)
+    numeric = is_numeric_time(frame, name)
     if isinstance(moment, str):
         micros = F.unix_micros(F.lit(moment).cast("timestamp"))
         return micros / MICROS if numeric else micros
     return F.lit(moment if numeric else float(moment) * MICROS)
-
-
-def _is_numeric(frame: DataFrame, name: str) -> bool:
-    kind = require(frame, name, "timestampCol").dataType
-    if not isinstance(kind, NumericType | DateType | TimestampType | TimestampNTZType):
-        raise KindError(
-            f"Column {name!r} (timestampCol) holds {kind.simpleString()}, not numbers, dates or "
-            "timestamps. Cast it to one of those first."
-        )
-    return isinstance(kind, NumericType)
 
 
 def _moment(value: Any) -> int | float | str:

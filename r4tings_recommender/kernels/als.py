@@ -12,7 +12,7 @@ import numpy as np
 
 from r4tings_recommender.kernels import ridge
 from r4tings_recommender.kernels.csr import Csr
-from r4tings_recommender.kernels.packing import Block
+from r4tings_recommender.kernels.packing import Block, Totals
 from r4tings_recommender.kernels.ridge import Problem
 from r4tings_recommender.kernels.sides import ItemSide, Users
 from r4tings_recommender.kernels.simd import aligned_zeros, lanes
@@ -22,7 +22,6 @@ STEPS = 2
 # Items overshoot their step by this factor. Anything under 2 still lowers the loss, and it makes
 # up for the zigzag of alternating.
 OVERSHOOT = 1.5
-Totals = dict[str, np.ndarray]
 
 
 def strength(values: np.ndarray, epsilon: float | None) -> np.ndarray:

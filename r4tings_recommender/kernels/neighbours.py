@@ -7,7 +7,7 @@ import numpy as np
 from r4tings_recommender.kernels import csr, selection
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import kernel
-from r4tings_recommender.kernels.packing import Block
+from r4tings_recommender.kernels.packing import Block, Totals
 from r4tings_recommender.kernels.scores import Scores
 from r4tings_recommender.kernels.selection import offer
 from r4tings_recommender.kernels.sides import ItemSide, Users
@@ -15,7 +15,7 @@ from r4tings_recommender.kernels.sparse_scores import SparseScores, add_row
 from r4tings_recommender.kernels.threads import slices
 
 
-def add_squares(block: Block, out: dict[str, np.ndarray]) -> None:
+def add_squares(block: Block, out: Totals) -> None:
     rated = block.rated
     out["squares"] += np.bincount(rated.indices, np.square(rated.values), len(out["squares"]))
     out["pairs"] += np.square(rated.lengths).sum()

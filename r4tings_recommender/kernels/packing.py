@@ -14,6 +14,8 @@ from r4tings_recommender.kernels.arrays import distinct, joined, numbers, positi
 from r4tings_recommender.kernels.csr import Csr, group, offsets, sort_pairs
 
 RATED, HELD, UNRATED = range(3)
+# The named arrays that a pass adds each block to.
+Totals = dict[str, np.ndarray]
 
 
 @dataclass
@@ -134,7 +136,7 @@ def _combined(matrix: Csr, first: np.ndarray, rule: str, time: np.ndarray | None
     return Csr(offsets(first)[matrix.indptr], matrix.indices[starts], values)
 
 
-def census(block: Block, out: dict[str, np.ndarray]) -> None:
+def census(block: Block, out: Totals) -> None:
     """Add the block to the counts that every algorithm starts from."""
     rated, width = block.rated, len(out["popularity"])
     out["popularity"] += np.bincount(rated.indices, minlength=width)

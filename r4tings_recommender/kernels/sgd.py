@@ -11,10 +11,8 @@ import pyarrow as pa
 from r4tings_recommender.kernels import csr
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
-from r4tings_recommender.kernels.packing import Block, Fault
+from r4tings_recommender.kernels.packing import Block, Fault, Totals
 from r4tings_recommender.kernels.simd import LANES, lanes, load, prefetch, splat, store, total
-
-Totals = dict[str, np.ndarray]
 
 
 class Weights(NamedTuple):

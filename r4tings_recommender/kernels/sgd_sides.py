@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from r4tings_recommender.kernels import ridge
-from r4tings_recommender.kernels.packing import Block
-from r4tings_recommender.kernels.sgd import Totals
+from r4tings_recommender.kernels.packing import Block, Totals
 from r4tings_recommender.kernels.sides import ItemSide, Users
 from r4tings_recommender.kernels.simd import lanes
 from r4tings_recommender.kernels.svd import multiply

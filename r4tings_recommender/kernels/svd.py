@@ -9,7 +9,7 @@ from r4tings_recommender.kernels import arrays
 from r4tings_recommender.kernels.baseline import BaselineSide
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
-from r4tings_recommender.kernels.packing import Block
+from r4tings_recommender.kernels.packing import Block, Totals
 from r4tings_recommender.kernels.sides import ItemSide, Users
 from r4tings_recommender.kernels.simd import LANES, lanes, load, splat, store
 
@@ -46,7 +46,7 @@ def multiply(matrix: Csr, table: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(out[:, : table.shape[1]])
 
 
-def gram_product(strips: np.ndarray, block: Block, out: dict[str, np.ndarray]) -> None:
+def gram_product(strips: np.ndarray, block: Block, out: Totals) -> None:
     """Add A'(A V), for V in strips of one vector's width, which stay in the cache."""
     for strip, sums in zip(strips, out["product"], strict=True):
         _add_gram_product(block.rated, strip, sums)

@@ -14,9 +14,11 @@ from typing_extensions import Self
 from r4tings_recommender.core import compat, frames, ids, resources, tables
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.filesystem import Location
+from r4tings_recommender.core.intake import as_frame
+from r4tings_recommender.core.local_users import LocalUsers, stored
 from r4tings_recommender.core.persistence import Saveable
 from r4tings_recommender.core.ratings import blocked
-from r4tings_recommender.core.user_store import LocalUsers, UserStore, as_frame, stored
+from r4tings_recommender.core.user_store import UserStore
 from r4tings_recommender.core.validation import Reading
 from r4tings_recommender.kernels import arrays
 from r4tings_recommender.kernels.sides import ItemSide, Users

@@ -4,8 +4,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from r4tings_recommender.core.intake import Rows
-from r4tings_recommender.core.user_store import as_frame
+from r4tings_recommender.core.intake import Rows, as_frame
 
 
 def list_schema(owner: pa.DataType, other: pa.DataType) -> pa.Schema:

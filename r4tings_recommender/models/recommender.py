@@ -12,7 +12,7 @@ from typing_extensions import Self
 
 from r4tings_recommender.core import direct
 from r4tings_recommender.core.columns import col, require_free
-from r4tings_recommender.core.user_store import LocalUsers
+from r4tings_recommender.core.local_users import LocalUsers
 from r4tings_recommender.kernels import serving
 from r4tings_recommender.models.fitted import Fitted
 from r4tings_recommender.models.relating import Relating

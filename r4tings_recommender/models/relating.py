@@ -11,9 +11,9 @@ from pyspark.sql.pandas.types import to_arrow_type
 from r4tings_recommender.core import ids
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.frames import Pinned
-from r4tings_recommender.core.intake import gather
+from r4tings_recommender.core.intake import as_frame, gather
+from r4tings_recommender.core.local_users import LocalUsers
 from r4tings_recommender.core.params import checked, optional, whole
-from r4tings_recommender.core.user_store import LocalUsers, as_frame
 from r4tings_recommender.kernels import arrays, explaining, similarity
 from r4tings_recommender.kernels.sides import Users
 from r4tings_recommender.models import lists

@@ -29,7 +29,7 @@ def test_drop_repeats_of_two_parts_of_one_frame(spark):
 
 def test_drop_repeats_refuses_to_compare_text_with_numbers(spark):
     test, train = (table(spark, row, "user", "item") for row in ("('007', 1)", "(7, 1L)"))
-    with pytest.raises(InputError, match="string in test and int in train"):
+    with pytest.raises(InputError, match=r"Train holds int ids, but .* test holds string"):
         dropRepeats(test, train)
 
 

@@ -1,0 +1,28 @@
+"""What every task on an executor does around its own work."""
+
+import gc
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+
+from r4tings_recommender.kernels.sides import Users
+from r4tings_recommender.kernels.threads import using_threads
+
+# Spark collects garbage after every task, which Numba's many objects would make slow.
+_freeze_once = cache(gc.freeze)
+
+
+def threaded(threads: int, task: Callable[[Any], Iterator[Any]], batches: Any) -> Iterator[Any]:
+    _freeze_once()
+    with using_threads(threads):
+        yield from task(batches)
+
+
+def emitted(table: pa.Table, schema: pa.Schema) -> list[pa.RecordBatch]:
+    return table.cast(schema).to_batches(max_chunksize=1 << 16)
+
+
+def as_table(result: pa.Table | Users) -> pa.Table:
+    return result.to_table() if isinstance(result, Users) else result
