@@ -42,7 +42,7 @@ def block_width(data: Ratings, k: int) -> int:
     return (
         padded(k // 8)
         if data.blocks.local or len(data.items) > 100_000
-        else max(64, padded(k // 4))
+        else max(48, padded(k // 4))
     )
 
 

@@ -5,6 +5,7 @@ Bringing ten million rows through the JVM takes longer than most fits.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlparse
 from weakref import WeakKeyDictionary
@@ -17,6 +18,7 @@ from pyspark.sql.pandas.types import to_arrow_type
 from r4tings_recommender.core.filesystem import is_connect
 
 _MOST_FILES = 2000
+_ROWS_A_TASK = 5_000_000
 
 
 @dataclass
@@ -42,9 +44,19 @@ class ParquetScan:
         return self.files.count_rows()
 
     def read(self) -> pa.Table:
-        return self.files.to_table(
-            {name: ds.field(source) for name, source in self.columns.items()}
-        )
+        return self.files.to_table(self._projection)
+
+    def shares(self, least: int) -> list[list[Callable[[], Any]]]:
+        """For each of some tasks, the calls that give the batches of its row groups."""
+        groups = [g for file in self.files.get_fragments() for g in file.split_by_row_group()]
+        how = {"schema": self.files.schema, "columns": self._projection, "use_threads": False}
+        calls: list[Any] = [partial(ds.Fragment.to_batches, group, **how) for group in groups]
+        count = max(1, min(len(calls), max(least, self.rows() // _ROWS_A_TASK)))
+        return [calls[share::count] for share in range(count)]
+
+    @property
+    def _projection(self) -> dict[str, Any]:
+        return {name: ds.field(source) for name, source in self.columns.items()}
 
 
 def _kind(node: Any) -> str:

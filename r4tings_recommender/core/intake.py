@@ -1,16 +1,19 @@
 """Take in a user's DataFrame once: into the driver if it safely fits, or else frozen in Spark."""
 
-from typing import TypeAlias
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import BinaryType, StringType
+from pyspark.sql.types import BinaryType, StringType, StructType
 
 from r4tings_recommender.core import compat, direct, frames, resources
 from r4tings_recommender.core.columns import col
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.frames import Pinned
+from r4tings_recommender.kernels import block_tasks
 from r4tings_recommender.kernels.threads import using_threads
 
 Rows: TypeAlias = pa.Table | Pinned
@@ -52,6 +55,16 @@ def gather(frame: DataFrame, columns: dict[str, str | Column], execution: str = 
         return kept
     finally:
         source.release()
+
+
+def map_rows(frame: DataFrame, task: Callable[..., Any], schema: StructType) -> DataFrame:
+    """`map_batches`, where the executors read plain parquet themselves rather than by the JVM."""
+    if scan := direct.parquet_scan(frame):
+        spark = frame.sparkSession
+        shares = scan.shares(resources.parallelism(spark))
+        frame = spark.range(len(shares), numPartitions=len(shares))
+        task = partial(block_tasks.from_files, task, shares)
+    return compat.map_batches(frame, task, schema)
 
 
 def _selected(frame: DataFrame, columns: dict[str, str | Column]) -> DataFrame:

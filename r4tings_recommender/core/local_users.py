@@ -13,6 +13,7 @@ from r4tings_recommender.core.intake import Rows
 from r4tings_recommender.core.spread_users import SpreadUsers
 from r4tings_recommender.core.user_store import Task, UserStore, renamed
 from r4tings_recommender.kernels import executors, user_tasks
+from r4tings_recommender.kernels.cells import Narrowed
 from r4tings_recommender.kernels.sides import Users
 from r4tings_recommender.kernels.threads import using_threads
 from r4tings_recommender.kernels.user_tasks import Annotator
@@ -62,10 +63,11 @@ class LocalUsers(UserStore):
             return frame.select("*", scores.alias(added[0].name, metadata=added[0].metadata))
         plain, at, schema = renamed(frame, pair, added)
         if by_history:
-            plain = plain.repartition(
-                resources.parallelism(spark), f"c{at[0]}"
-            ).sortWithinPartitions(f"c{at[0]}")
-        result = compat.map_batches(plain, partial(user_tasks.annotate, task, users, at), schema)
+            plain = plain.repartition(f"c{at[0]}")
+        sent: Any = Narrowed(users)
+        result = compat.map_batches(
+            plain, partial(user_tasks.annotate, task, sent, at, by_history), schema
+        )
         return result.toDF(*frame.columns, *(field.name for field in added))
 
     def first(self, count: int) -> Users:

@@ -26,7 +26,7 @@ from r4tings_recommender.core.blocks import (
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.frames import Pinned
 from r4tings_recommender.core.ids import user_type
-from r4tings_recommender.core.intake import Rows, as_frame
+from r4tings_recommender.core.intake import Rows, as_frame, map_rows
 from r4tings_recommender.core.log import log
 from r4tings_recommender.core.validation import Reading
 from r4tings_recommender.kernels import arrays, block_tasks, packing
@@ -165,11 +165,8 @@ def _pack_in_spark(
     with ExitStack() as cleanup:
         cleanup.callback(rows.release)
         schema = StructType([*CELLS, StructField("item", rows.frame.schema["item"].dataType)])
-        taken = frames.pin(
-            compat.map_batches(
-                rows.frame, partial(block_tasks.take_in, reading.keep_unrated), schema
-            )
-        )
+        take_in = partial(block_tasks.take_in, reading.keep_unrated)
+        taken = frames.pin(map_rows(rows.frame, take_in, schema))
         cleanup.callback(taken.release)
         cells = taken.frame.select(CELLS.names)
         survey = reading.report(

@@ -13,7 +13,7 @@ import numpy as np
 from r4tings_recommender.kernels import ridge
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.packing import Block, Totals
-from r4tings_recommender.kernels.ridge import Problem
+from r4tings_recommender.kernels.ridge import Problem, gram
 from r4tings_recommender.kernels.sides import ItemSide, Users
 from r4tings_recommender.kernels.simd import aligned_zeros, lanes
 from r4tings_recommender.kernels.threads import parallel, slices
@@ -32,14 +32,6 @@ def strength(values: np.ndarray, epsilon: float | None) -> np.ndarray:
 
 def add_strength(epsilon: float | None, block: Block, out: Totals) -> None:
     out["strength"] += strength(block.rated.values, epsilon).sum(dtype=np.float64)
-
-
-def gram(vectors: np.ndarray) -> np.ndarray:
-    def part(rows: slice) -> np.ndarray:
-        exact = vectors[rows].astype(np.float64)
-        return exact.T @ exact
-
-    return sum(parallel(part, slices(len(vectors), 8192)), np.zeros((vectors.shape[1],) * 2))
 
 
 def _spectrum(products: np.ndarray, reg: float) -> tuple[np.ndarray, np.ndarray]:
@@ -88,10 +80,13 @@ class AlsSide(ItemSide):
             lanes(state["x"][:, : self.k] @ there),
             np.ones(count),
         )
+        flat = np.zeros(table.shape[1], np.float32)
         if exact:
-            loss = ridge.solve(problem, table, ones, x)
+            loss = ridge.solve(problem, table, flat, ones, x)
         else:
-            loss = ridge.improve(problem, table, ones, STEPS, 1e-16 * ones, x, np.empty(count))
+            loss = ridge.improve(
+                problem, table, flat, ones, STEPS, 1e-16 * ones, x, np.empty(count)
+            )
         state["x"] = lanes(x[:, : self.k] @ back)
         return loss + problem.targets.sum(dtype=np.float64)
 

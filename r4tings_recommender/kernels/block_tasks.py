@@ -50,6 +50,14 @@ def sum_pieces(batches: Batches) -> Batches:
         yield cell(key, (name, part, total.astype(first.dtype)))
 
 
+def from_files(
+    task: Callable[[Batches], Batches], shares: list[list[Callable[[], Batches]]], batches: Batches
+) -> Batches:
+    """Run a task on the shares of some files whose numbers come in, read here by Arrow."""
+    numbers = (number for batch in batches for number in batch["id"].to_pylist())
+    return task(batch for number in numbers for read in shares[number] for batch in read())
+
+
 def take_in(keep_unrated: bool, batches: Batches) -> Batches:
     """Cells of clean rows (key 0) and of their survey (key -1), and rows of distinct items."""
     for gulp in arrays.gulps(batches, 16 << 20):

@@ -11,6 +11,7 @@ import numpy as np
 from r4tings_recommender.kernels.jit import inlined, kernel
 from r4tings_recommender.kernels.scores import norms
 from r4tings_recommender.kernels.simd import LANES, load, prefetch, splat, store, total
+from r4tings_recommender.kernels.threads import parallel, slices
 
 # How far a score may be from that of the exact solution, as a share of the row's largest.
 ACCURACY = 1e-5
@@ -118,6 +119,7 @@ def _mix(
 def improve(
     problem: Problem,
     table: np.ndarray,
+    spectrum: np.ndarray,
     ridges: np.ndarray,
     steps: int,
     enough: np.ndarray,
@@ -126,22 +128,27 @@ def improve(
 ) -> float:
     """Take up to `steps` steps a row, or until its squared residual is `enough`.
 
+    `spectrum` preconditions: it is what a typical entry adds to the normal matrix's diagonal.
     Fills in the squared residuals that the rows had at the start, and returns the loss at the end.
     """
     width, loss = table.shape[1], 0.0
-    residual, direction, pull = 0, width, 2 * width
+    residual, direction, pull, eased = 0, width, 2 * width, 3 * width
     for row in range(len(x)):
-        work = np.zeros(3 * width, np.float32)
+        work = np.zeros(4 * width, np.float32)
         at, ridge = row * width, ridges[row]
         _mix(work, residual, 0, -ridge, x, at, width)
         loss += _pull(problem, row, True, table, x, at, work, residual)
         loss += ridge * _dot(x, at, at, width)
-        size, before = _dot(work, residual, residual, width), np.inf
-        residuals[row] = size
+        residuals[row], size = _dot(work, residual, residual, width), np.inf
+        entries = np.float32(problem.indptr[row + 1] - problem.indptr[row])
         for _ in range(steps):
-            if size <= enough[row]:
+            if _dot(work, residual, residual, width) <= enough[row]:
                 break
-            _mix(work, direction, size / before, 1, work, residual, width)
+            for f in range(0, width, LANES):
+                diagonal = splat(entries) * load(spectrum, f) + splat(np.float32(ridge))
+                store(work, eased + f, load(work, residual + f) / diagonal)
+            size, before = _dot(work, residual, eased, width), size
+            _mix(work, direction, size / before, 1, work, eased, width)
             _mix(work, pull, 0, -ridge, work, direction, width)
             _pull(problem, row, False, table, work, direction, work, pull)
             curvature = -_dot(work, direction, pull, width)
@@ -150,17 +157,18 @@ def improve(
             _mix(x, at, 1, size / curvature, work, direction, width)
             _mix(work, residual, 1, size / curvature, work, pull, width)
             loss -= size * (size / curvature)
-            size, before = _dot(work, residual, residual, width), size
     return loss
 
 
-def solve(problem: Problem, table: np.ndarray, ridges: np.ndarray, x: np.ndarray) -> float:
+def solve(
+    problem: Problem, table: np.ndarray, spectrum: np.ndarray, ridges: np.ndarray, x: np.ndarray
+) -> float:
     """Solve every row to `ACCURACY`, starting from `x`. Returns the loss."""
     # x is within |residual| / ridge of the solution.
     enough = (ACCURACY * ridges / max(norms(table).max(), 1e-30)) ** 2
     residuals = np.empty(len(x))
-    improve(problem, table, ridges, 50, enough / 2, x, residuals)
-    loss = improve(problem, table, ridges, 0, enough, x, residuals)
+    improve(problem, table, spectrum, ridges, 50, enough / 2, x, residuals)
+    loss = improve(problem, table, spectrum, ridges, 0, enough, x, residuals)
     # Single precision cannot finish a row whose weights span many powers of ten.
     hard = np.flatnonzero(~(residuals <= 4 * enough))
     for row in hard:
@@ -168,9 +176,17 @@ def solve(problem: Problem, table: np.ndarray, ridges: np.ndarray, x: np.ndarray
         vectors = table[problem.indices[entries]].astype(np.float64)
         matrix = normal_matrix(vectors, problem.weights[entries], ridges[row])
         x[row] = np.linalg.solve(matrix, problem.targets[entries] @ vectors)
-    return improve(problem, table, ridges, 0, enough, x, residuals) if len(hard) else loss
+    return improve(problem, table, spectrum, ridges, 0, enough, x, residuals) if len(hard) else loss
 
 
 def normal_matrix(vectors: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
     weighted = vectors * np.sqrt(weights, dtype=np.float64)[:, None]
     return weighted.T @ weighted + ridge * np.eye(vectors.shape[1])
+
+
+def gram(vectors: np.ndarray) -> np.ndarray:
+    def part(rows: slice) -> np.ndarray:
+        exact = vectors[rows].astype(np.float64)
+        return exact.T @ exact
+
+    return sum(parallel(part, slices(len(vectors), 8192)), np.zeros((vectors.shape[1],) * 2))

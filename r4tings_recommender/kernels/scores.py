@@ -8,7 +8,7 @@ import numpy as np
 
 from r4tings_recommender.kernels import arrays, csr, selection
 from r4tings_recommender.kernels.csr import Csr
-from r4tings_recommender.kernels.selection import STRIDE, Exact
+from r4tings_recommender.kernels.selection import Exact
 from r4tings_recommender.kernels.simd import padded
 from r4tings_recommender.kernels.threads import parallel, slices
 
@@ -81,7 +81,7 @@ class Scores(ABC):
 
     def ranks(self, targets: Csr, seen: Csr) -> tuple[np.ndarray, np.ndarray]:
         """Each target's place among its row's unseen columns (0 if seen), and its percentile."""
-        width = -(-len(self.bias) // STRIDE) * STRIDE
+        width = padded(len(self.bias))
         product, bias = self._whole_rows(width), widened(self.bias, width, -np.inf)
         places, mean_places = (
             np.zeros(len(targets.indices), np.int32),

@@ -11,10 +11,9 @@ import numpy as np
 
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
-from r4tings_recommender.kernels.simd import LANES, any_above, load, splat, store, tally, total
+from r4tings_recommender.kernels.simd import LANES, any_above, load, splat, store
 
 NOBODY = np.iinfo(np.int32).max
-STRIDE = 16 * LANES
 
 
 class Exact(NamedTuple):
@@ -123,6 +122,20 @@ def keep_best(
                         floor = np.float32(scores[row, 0] - slack[row])
 
 
+class _Bins(NamedTuple):
+    """Bin 0 holds all that is under `start`, and bin `last` + 1 all that is far above."""
+
+    start: np.float32
+    scale: np.float32
+    last: np.float32
+
+
+@inlined
+def _bin(bins: _Bins, value: np.float32) -> np.int32:
+    one = np.float32(1)
+    return np.int32(min(max((value - bins.start) * bins.scale, -one), bins.last) + one)
+
+
 @kernel
 def count_better(
     tile: np.ndarray,
@@ -134,35 +147,58 @@ def count_better(
     places: np.ndarray,
     mean_places: np.ndarray,
 ) -> None:
-    """The place of each target among its row's unseen columns; 0 for one that was seen."""
+    """The place of each target among its row's unseen columns; 0 for one that was seen.
+
+    A row's columns are dealt into bins that span its targets' scores. Higher bins are counted
+    whole, so each target meets only the few columns that are close to it.
+    """
     width = tile.shape[1]
-    line = np.empty(width, np.float32)
+    line, bins = np.empty(width, np.float32), np.empty(width, np.int32)
+    before = np.empty(width, np.int32)  # The column that entered the same bin before this one.
     for row in range(len(tile)):
         for j in range(0, width, LANES):
             store(line, j, load(tile, row * width + j) + load(bias, j))
         for j in range(seen.indptr[row], seen.indptr[row + 1]):
             line[seen.indices[j]] = -np.inf
-        for t in range(targets.indptr[row], targets.indptr[row + 1]):
+        mine = range(targets.indptr[row], targets.indptr[row + 1])
+        least, most = np.float32(np.inf), np.float32(-np.inf)
+        for t in mine:
+            value = line[targets.indices[t]]
+            if value > -np.inf:
+                least, most = min(least, value), max(most, value)
+        if least > most:
+            continue
+        count, margin = min(width // 8 + 4, 256 * len(mine)), 4 * slack[row] + 1e-6 * abs(least)
+        spacing = _Bins(
+            np.float32(least - margin),
+            np.float32((count - 3) / (most - least + 2 * margin + 1e-30)),
+            np.float32(count - 2),
+        )
+        for j in range(width):
+            bins[j] = _bin(spacing, line[j])
+        latest, reaching = np.full(count, -1, np.int32), np.zeros(count + 1, np.int32)
+        for j in range(width):
+            at = np.uint32(bins[j])
+            before[j], latest[at] = latest[at], j
+            reaching[at] += 1
+        for n in range(count - 1, -1, -1):
+            reaching[n] += reaching[n + 1]
+        for t in mine:
             target = targets.indices[t]
             if line[target] == -np.inf:
                 continue
             score = _score(exact, row, target, tile[row, target])
-            low = np.nextafter(np.float32(score - slack[row]), np.float32(-np.inf))
-            high = np.float32(score + slack[row])
-            better = tied = tied_before = 0
-            for start in range(0, width, STRIDE):
-                surely = maybe = splat(np.int32(0))
-                for j in range(start, start + STRIDE, LANES):
-                    values = load(line, j)
-                    surely = tally(surely, values, splat(high))
-                    maybe = tally(maybe, values, splat(low))
-                better += total(surely)
-                if total(maybe) > total(surely):
-                    for j in range(start, start + STRIDE):
-                        if (line[np.uint64(j)] > low) & (line[np.uint64(j)] <= high):
-                            other = _score(exact, row, j, tile[row, j]) if j != target else score
-                            better += other > score
-                            tied += other == score and j != target
-                            tied_before += other == score and j < target
+            low, high = np.float32(score - slack[row]), np.float32(score + slack[row])
+            better, tied, tied_before = reaching[_bin(spacing, high) + 1], 0, 0
+            for n in range(_bin(spacing, low), _bin(spacing, high) + 1):
+                near = np.int64(latest[n])
+                while near >= 0:
+                    better += line[near] > high
+                    if (line[near] >= low) & (line[near] <= high) & (near != target):
+                        other = _score(exact, row, near, tile[row, near])
+                        better += other > score
+                        tied += other == score
+                        tied_before += other == score and near < target
+                    near = np.int64(before[near])
             places[t] = 1 + better + tied_before
             mean_places[t] = 1 + better + tied / 2

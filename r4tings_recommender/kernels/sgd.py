@@ -12,7 +12,8 @@ from r4tings_recommender.kernels import csr
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
 from r4tings_recommender.kernels.packing import Block, Fault, Totals
-from r4tings_recommender.kernels.simd import LANES, lanes, load, prefetch, splat, store, total
+from r4tings_recommender.kernels.simd import LANES, aligned, load, prefetch, splat, store, total
+from r4tings_recommender.kernels.threads import parallel, slices
 
 
 class Weights(NamedTuple):
@@ -62,7 +63,7 @@ def descend(
     width, plus, errors = q.shape[1], len(y) > 0, 0.0
     rate, shrink = np.float32(step), np.float32(1 - step * reg)
     gain, keep = np.float32(2 * step if plus else step), splat(shrink)
-    last = np.uint64(len(rated.indices) - 1)
+    last, zero, one = np.uint64(len(rated.indices) - 1), np.float32(0), np.float32(1)
     for user in order:
         start, stop = rated.indptr[user], rated.indptr[user + 1]
         mine = touched.indices[touched.indptr[user] : touched.indptr[user + 1]]
@@ -74,22 +75,37 @@ def descend(
                 _add(work, 0, 1, share, y, item)
         _add(work, 1, 0, 1, work, 0)
         bias, squares = user_bias[user], np.float32(0)
-        for j in range(np.uint64(start), np.uint64(stop)):
-            item = np.uint32(rated.indices[j])
-            at, ahead = item * width, rated.indices[min(j + np.uint64(4), last)] * width
-            product = splat(np.float32(0))
+        # Each update waits for the one before. So take two at a time: the second's product
+        # follows from the old w and from the product of the two items, which wait for nothing.
+        for first in range(start, stop, 2):
+            i, j = np.uint64(first), np.uint64(min(first + 1, stop - 1))
+            item_i, item_j = np.uint32(rated.indices[i]), np.uint32(rated.indices[j])
+            at_i, at_j = item_i * width, item_j * width
+            soon_i = rated.indices[min(i + np.uint64(4), last)] * width
+            soon_j = rated.indices[min(i + np.uint64(5), last)] * width
+            w_i = w_j = i_j = splat(zero)
             for f in range(0, width, LANES):
-                prefetch(q, ahead + f)
-                product = product + load(work, f) * load(q, at + f)
-            error = rated.values[j] - bias - b[item] - total(product)
-            squares += error * error
-            for f in range(0, width, LANES):
-                w_part, q_part = load(work, f), load(q, at + f)
-                store(work, f, keep * w_part + splat(gain * error) * q_part)
-                store(q, at + f, keep * q_part + splat(rate * error) * w_part)
+                prefetch(q, soon_i + f)
+                prefetch(q, soon_j + f)
+                w_part, q_i, q_j = load(work, f), load(q, at_i + f), load(q, at_j + f)
+                w_i, w_j, i_j = w_i + w_part * q_i, w_j + w_part * q_j, i_j + q_i * q_j
+            e_i, e_j, shrink_j = rated.values[i] - bias - b[item_i] - total(w_i), zero, one
             if biased:
-                bias = shrink * bias + rate * error
-                b[item] = shrink * b[item] + rate * error
+                bias = shrink * bias + rate * e_i
+                b[item_i] = shrink * b[item_i] + rate * e_i
+            if i != j:
+                product = shrink * total(w_j) + gain * e_i * total(i_j)
+                e_j, shrink_j = rated.values[j] - bias - b[item_j] - product, shrink
+                if biased:
+                    bias = shrink * bias + rate * e_j
+                    b[item_j] = shrink * b[item_j] + rate * e_j
+            squares += e_i * e_i + e_j * e_j
+            for f in range(0, width, LANES):
+                w_part, q_i, q_j = load(work, f), load(q, at_i + f), load(q, at_j + f)
+                between = keep * w_part + splat(gain * e_i) * q_i
+                store(work, f, splat(shrink_j) * between + splat(gain * e_j) * q_j)
+                store(q, at_j + f, splat(shrink_j) * q_j + splat(rate * e_j) * between)
+                store(q, at_i + f, keep * q_i + splat(rate * e_i) * w_part)
         user_bias[user] = bias
         _add(w, user, 0, np.sqrt(stop - start), work, 0)
         errors += float(squares)
@@ -109,6 +125,13 @@ def _add_changes(now: np.ndarray, before: np.ndarray, rows: np.ndarray, out: np.
         for f in range(0, width, LANES):
             at = rows[row] * width + f
             store(out, at, load(out, at) + (load(now, row * width + f) - load(before, at)))
+
+
+def _copied(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if not len(table):
+        return table
+    copy = aligned((len(rows), table.shape[1]), np.float32)
+    return table.take(rows, axis=0, out=copy, mode="clip")  # Any other mode copies twice.
 
 
 def add_squares(mean: float, block: Block, out: Totals) -> None:
@@ -157,7 +180,7 @@ def run_epoch(
         state["p"] = np.zeros((count, items.q.shape[1]), np.float32)
         state["bias"] = np.zeros(count, np.float32)
     rows, p, bias = state["items"], state["p"], state["bias"]
-    own = Weights(lanes(items.q[rows]), items.y[rows] if len(items.y) else items.y, items.b[rows])
+    own = Weights(_copied(items.q, rows), _copied(items.y, rows), items.b[rows])
     order = np.random.default_rng([*seed, block.number]).permutation(count)
     rows_of, w = (state["rated"], state["touched"]), np.zeros_like(p)
     out["loss"] += descend(order, *rows_of, p, bias, own, step, rule.reg, rule.biased, w)
@@ -174,19 +197,24 @@ def merge(items: Weights, sums: Totals, counts: Totals, step: float, reg: float)
     With n updates of curvature h, a weight goes 1 - exp(-step h n) of the way to its optimum. So
     a rare item takes the sum of the changes, and a popular one their mean.
     """
-    blocks = np.maximum(counts["blocks"], 1).astype(np.float32)[:, None]
-
-    def scale(exposure: np.ndarray) -> np.ndarray:
-        exposure = np.maximum(step * exposure, 1e-6).astype(np.float32)
-        return np.expm1(-exposure) / (blocks * np.expm1(-exposure / blocks))
-
-    ratings = counts["ratings"][:, None]
-    items.b[:] += sums["b"] * scale(ratings * (1 + reg))[:, 0]
     # The curvature of q differs by direction: it is that of the users' second moment.
-    sizes, turn = np.linalg.eigh(sums["gram"] / ratings.sum())
-    turn = turn.astype(np.float32)
-    if len(items.y):
-        # The y of a user's items all move together, so each feels every update of that user.
-        exposure = (reg + sizes[-1]) * counts["updates"]
-        items.y[:] += sums["y"] * scale(exposure[:, None])
-    items.q[:] += (sums["q"] @ turn * scale(ratings * (sizes + reg))) @ turn.T
+    sizes, turn = np.linalg.eigh(sums["gram"] / counts["ratings"].sum())
+    curvature, turn = (sizes + reg).astype(np.float32), turn.astype(np.float32)
+
+    def join(rows: slice) -> None:
+        blocks, ratings, updates = (
+            counts[name][rows, None].astype(np.float32) for name in ("blocks", "ratings", "updates")
+        )
+        blocks = np.maximum(blocks, 1)
+
+        def scale(exposure: np.ndarray) -> np.ndarray:
+            exposure = np.minimum(-step * exposure, -1e-6)
+            return np.expm1(exposure) / (blocks * np.expm1(exposure / blocks))
+
+        items.b[rows] += sums["b"][rows] * scale(ratings * (1 + reg))[:, 0]
+        if len(items.y):
+            # The y of a user's items all move together, so each feels every update of that user.
+            items.y[rows] += sums["y"][rows] * scale(updates * curvature[-1])
+        items.q[rows] += (sums["q"][rows] @ turn * scale(ratings * curvature)) @ turn.T
+
+    parallel(join, slices(len(items.q), 2048))

@@ -21,9 +21,14 @@ class SgdSide(ItemSide):
     damping: float  # The ridge that a descent of limited length amounts to.
 
     @cached_property
-    def _table(self) -> np.ndarray:
+    def _basis(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The items on their principal axes, their mean squares there, and the way back."""
         ones = np.full((len(self.ids), 1), self.biased, np.float32)
-        return lanes(np.hstack([self.features / np.float32(self.deviation), ones]))
+        table = np.hstack([self.features / np.float32(self.deviation), ones])
+        shares = np.sqrt(self.popularity / self.popularity.sum(), dtype=np.float32)
+        sizes, turn = np.linalg.eigh(ridge.gram(table * shares[:, None]))
+        turn = turn.astype(np.float32)
+        return lanes(table @ turn), lanes(np.abs(sizes)[None])[0], turn.T
 
     def implied(self, block: Block) -> np.ndarray:
         """The part of each user's vector that follows from which items they touched."""
@@ -38,8 +43,10 @@ class SgdSide(ItemSide):
             left = rated.values - self.mean - self.bias[rated.indices]
         left = (left / self.deviation).astype(np.float32)
         problem = ridge.Problem(rated.indptr, rated.indices, np.ones_like(left), left)
-        x = np.zeros((rated.height, self._table.shape[1]), np.float32)
-        ridge.solve(problem, self._table, self.reg * rated.lengths + self.damping, x)
+        table, spectrum, back = self._basis
+        x = np.zeros((rated.height, table.shape[1]), np.float32)
+        ridge.solve(problem, table, spectrum, self.reg * rated.lengths + self.damping, x)
+        x = x[:, : k + 1] @ back
         bias = x[:, k].astype(np.float64) * self.deviation
         return Users(block.ids, bias, x[:, :k] + implied, block.history)
 

@@ -21,12 +21,16 @@ def padded(width: int) -> int:
     return max(1, -(-width // LANES)) * LANES
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line."""
+def aligned(shape: tuple[int, ...], dtype: Any, make: Any = np.empty) -> np.ndarray:
+    """An array that starts on a cache line."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
+    raw = make(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    return aligned(shape, dtype, np.zeros)
 
 
 def lanes(matrix: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
@@ -97,25 +101,15 @@ def _splat(_: Any, value: Any) -> Any:
 @intrinsic
 def _total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        add = builder.fadd if isinstance(vector.element, types.Float) else builder.add
         value, width = args[0], LANES
         while width > 1:
             width //= 2
             mask = ir.VectorType(_INT, width)
             halves = [mask(list(range(start, start + width))) for start in (0, width)]
-            value = add(*(builder.shuffle_vector(value, value, half) for half in halves))
+            value = builder.fadd(*(builder.shuffle_vector(value, value, half) for half in halves))
         return builder.extract_element(value, _INT(0))
 
     return vector.element(vector), emit
-
-
-@intrinsic
-def _tally(_: Any, counts: Any, vector: Any, limit: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        over = builder.fcmp_ordered(">", args[1], args[2])
-        return builder.sub(args[0], builder.sext(over, args[0].type))
-
-    return counts(counts, vector, vector), emit
 
 
 @intrinsic
@@ -145,6 +139,7 @@ def _define(symbol: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
 # An intrinsic's first parameter is Numba's own, which a type checker cannot know.
 load: Any = _load  # (array, offset) -> vector
@@ -152,5 +147,4 @@ store: Any = _store  # (array, offset, vector)
 prefetch: Any = _prefetch  # (array, offset)
 splat: Any = _splat  # (number) -> that number in every lane
 total: Any = _total  # (vector) -> the sum of its lanes
-tally: Any = _tally  # (int32 counts, vector, limit) -> counts, plus one where vector > limit
 any_above: Any = _any_above  # (vector, limit) -> whether vector > limit in any lane

@@ -38,9 +38,12 @@ def answer_requests(
         yield from emitted(as_table(task(_users(requests.pop("known"), k), requests)), schema)
 
 
-def annotate(task: Annotator, users: Users, at: tuple[int, int], batches: Iterable[Any]) -> Batches:
+def annotate(
+    task: Annotator, users: Users, at: tuple[int, int], by_history: bool, batches: Iterable[Any]
+) -> Batches:
     """Add columns to rows whose user and item are in the columns `at`."""
-    for rows in arrays.gulps(batches):
+    # Work on a history is repeated for each gulp that holds the user, so take large ones.
+    for rows in arrays.gulps(batches, (256 if by_history else 32) << 20):
         for column in task(users, *(arrays.joined(rows.column(place)) for place in at)):
             rows = rows.append_column(f"c{rows.num_columns}", column)
         yield from rows.to_batches()
@@ -57,9 +60,9 @@ def annotate_beside_users(
             users = None
         if len(rows := _member(table, "rows")):
             users = users or _users(pa.concat_tables(known), k)
-            yield from annotate(task, users, at, rows.to_batches())
+            yield from annotate(task, users, at, True, rows.to_batches())
 
 
 def score_column(task: Annotator, users: Users, columns: Iterator[Any]) -> Iterator[pa.Array]:
     batches = (pa.record_batch(list(pair), names=["user", "item"]) for pair in columns)
-    return (batch.column(2) for batch in annotate(task, users, (0, 1), batches))
+    return (batch.column(2) for batch in annotate(task, users, (0, 1), False, batches))
