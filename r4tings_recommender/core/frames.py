@@ -1,5 +1,6 @@
 """DataFrames that hold their rows: frozen results, and tables from the driver."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -50,7 +51,9 @@ def lost_blocks_explained() -> Iterator[None]:
         ) from error
 
 
-def pin(frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None) -> Pinned:
+def pin(
+    frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None, *, in_heap: bool = True
+) -> Pinned:
     """Compute the frame and cut its lineage. `first_use` may read it in the same Spark job."""
     spark = frame.sparkSession
     if is_connect(spark):
@@ -60,20 +63,18 @@ def pin(frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None) -
             first_use(pinned.frame)
         return pinned
     reliable = spark.sparkContext.getCheckpointDir()
+    copies = 1 if reliable or resources.is_local_master(spark) else 2
+    level = StorageLevel(True, in_heap, False, in_heap and copies == 1, copies)
     with lost_blocks_explained():
-        if reliable:
-            frame = frame.checkpoint(eager=False)
-        elif compat.SPARK_4 and not resources.is_local_master(spark):
-            frame = frame.localCheckpoint(eager=False, storageLevel=StorageLevel.MEMORY_AND_DISK_2)
-        else:
-            frame = frame.localCheckpoint(eager=False)
+        frame = frame.checkpoint(eager=False) if reliable else frame.localCheckpoint(eager=False)
         rdd = frame._jdf.queryExecution().logical().rdd()
+        # The planner's guess at the size is that of the few rows from which these were made. It
+        # would broadcast them in a join, however large. A frame over the bare RDD has no guess.
+        bare = spark._jsparkSession.internalCreateDataFrame(rdd, frame._jdf.schema(), False)
+        frame = DataFrame(bare, spark)
         pinned = Pinned(frame, [rdd])
         try:
-            if reliable:
-                rdd.persist(
-                    spark.sparkContext._getJavaStorageLevel(StorageLevel.MEMORY_AND_DISK_DESER)
-                )
+            rdd.persist(spark.sparkContext._getJavaStorageLevel(level))
             if first_use:
                 first_use(frame)
             rdd.doCheckpoint()
@@ -85,20 +86,28 @@ def pin(frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None) -
 
 def upload(spark: SparkSession, table: pa.Table, schema: StructType | None = None) -> Pinned:
     """A table from the driver as a frame, in order. Slices of a large one spare the heap."""
-    schema = schema or compat.spark_schema(table.schema)
-    if table.nbytes <= _SLICE_BYTES:
-        return Pinned(_in_plan(spark, table, schema))
-    rows = max(1, len(table) * _SLICE_BYTES // table.nbytes)
-    parts = [pin(_in_plan(spark, table[part], schema)) for part in slices(len(table), rows)]
+    schema, cores = schema or compat.spark_schema(table.schema), resources.parallelism(spark)
+    # On its way to a task, the JVM holds some ten copies of a slice.
+    most = min(_SLICE_BYTES, max(1 << 20, resources.transfer_limit(spark) / 16))
+    if table.nbytes <= most:
+        parts = [Pinned(_packed(spark, table, schema, cores))]
+    else:
+        cuts, parts = slices(len(table), max(1, int(len(table) * most / table.nbytes))), []
+        for cut in cuts:
+            parts.append(
+                pin(_packed(spark, table[cut], schema, -(-cores // len(cuts))), in_heap=False)
+            )
+            if len(parts) % 8 == 0:
+                gc.collect()  # Py4J's objects form cycles, which would keep each slice in the heap.
     whole = reduce(DataFrame.union, (part.frame for part in parts))
-    return Pinned(whole, [rdd for part in parts for rdd in part.rdds])
+    rows = whole.select(F.inline(F.arrays_zip(*schema.names)))
+    return Pinned(rows, [rdd for part in parts for rdd in part.rdds])
 
 
-def _in_plan(spark: SparkSession, table: pa.Table, schema: StructType) -> DataFrame:
+def _packed(spark: SparkSession, table: pa.Table, schema: StructType, most_rows: int) -> DataFrame:
     """Spark converts and compares a plan's rows one by one. So send a few rows of long arrays."""
-    pieces = max(1, min(resources.parallelism(spark), table.nbytes >> 20))
+    pieces = max(1, min(most_rows, table.nbytes >> 20))
     bounds = np.linspace(0, len(table), pieces + 1).astype(np.int32)
     lists = [pa.ListArray.from_arrays(bounds, arrays.joined(column)) for column in table.columns]
     packed = StructType([StructField(f.name, ArrayType(f.dataType)) for f in schema])
-    frame = compat.from_arrow(spark, pa.table(lists, names=schema.names), packed)
-    return frame.select(F.inline(F.arrays_zip(*schema.names)))
+    return compat.from_arrow(spark, pa.table(lists, names=schema.names), packed)

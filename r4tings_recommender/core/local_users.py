@@ -1,6 +1,7 @@
 """A model's users in the driver."""
 
 from functools import cached_property, partial
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession

@@ -1,14 +1,12 @@
 """What the driver and the cluster can really hold and run."""
 
 import os
-from contextlib import suppress
-from pathlib import Path
 
-import psutil
 from pyspark.sql import SparkSession
 
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.filesystem import is_connect
+from r4tings_recommender.kernels.executors import free_memory
 
 # The item side travels to every task as one array.
 MOST_ITEM_NUMBERS = 250_000_000
@@ -46,10 +44,7 @@ def transfer_limit(spark: SparkSession) -> float:
 
 def python_memory(spark: SparkSession) -> float:
     """Bytes that this process may still take."""
-    free = psutil.virtual_memory().available
-    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
+    free = free_memory()
     if _in_cluster_mode(spark):
         # The container is the heap plus this, and Python lives in the latter.
         default = f"{max(384 << 20, heap(spark) // 10)}b"
@@ -66,6 +61,13 @@ def parallelism(spark: SparkSession) -> int:
 
 def task_threads(spark: SparkSession) -> int:
     return max(1, int(float(spark.conf.get("spark.task.cpus", None) or 1)))
+
+
+def tasks_an_executor(spark: SparkSession) -> int:
+    cores = spark.conf.get("spark.executor.cores", None)
+    if is_local_master(spark):
+        return parallelism(spark)
+    return max(1, int(cores or 1) // task_threads(spark))
 
 
 def driver_threads(spark: SparkSession) -> int:

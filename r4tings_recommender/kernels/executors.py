@@ -1,10 +1,13 @@
-"""What every task on an executor does around its own work."""
+"""What every task on an executor needs around its own work."""
 
 import gc
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+import psutil
 import pyarrow as pa
 
 from r4tings_recommender.kernels.sides import Users
@@ -26,3 +29,12 @@ def emitted(table: pa.Table, schema: pa.Schema) -> list[pa.RecordBatch]:
 
 def as_table(result: pa.Table | Users) -> pa.Table:
     return result.to_table() if isinstance(result, Users) else result
+
+
+def free_memory(_: Any = None) -> int:
+    """Bytes that the machine, or the container, has left for this process."""
+    free = psutil.virtual_memory().available
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
+    return free

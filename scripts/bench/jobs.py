@@ -28,6 +28,14 @@ def drain(frame: DataFrame) -> None:
     frame.write.format("noop").mode("overwrite").save()
 
 
+def workbook_stages(**svd: str) -> list[Any]:
+    return [
+        r4.GeneralMeanRatingBaseline(lambda2=25, lambda3=10),
+        r4.SingleValueDecomposition(k=20, ratingCol="residual", **svd),
+        r4.BaselineSingleValueDecomposition(),
+    ]
+
+
 @dataclass
 class Jobs:
     track: Track
@@ -84,6 +92,7 @@ class Jobs:
             ),
             Entry("Spark ALS", partial(self._spark_als().fit, self.train), of_frames),
             Entry("the peers' loading alone", partial(peers.load, self.train)),
+            ours("ours, loading alone", partial(r4.Popularity().fit, self.train)),
         ]
         self.track.race(f"Implicit ALS, k={K}, {SWEEPS} sweeps", entries)
 
@@ -151,11 +160,7 @@ class Jobs:
         self.track.race("SVD, k=50", entries)
 
     def pipeline(self) -> None:
-        stages = [
-            r4.GeneralMeanRatingBaseline(lambda2=25, lambda3=10),
-            r4.SingleValueDecomposition(k=20, ratingCol="residual"),
-            r4.BaselineSingleValueDecomposition(),
-        ]
+        stages = workbook_stages()
         entries = [
             ours("two stages", partial(Pipeline(stages=stages[:2]).fit, self.train)),
             Entry("three stages", partial(Pipeline(stages=stages).fit, self.train)),

@@ -52,6 +52,7 @@ def measure(entry: Entry) -> None:
         entry.seconds.append(time.perf_counter() - start)
         done.set()
         watcher.join()
+    print(f"{entry.name}: {entry.seconds[-1]:.2f} s", file=sys.stderr, flush=True)
     if entry.quality and not entry.note:
         entry.note = entry.quality(result)
     if hasattr(type(result), "unpersist"):
@@ -71,7 +72,6 @@ class Track:
             for entry in entries:
                 if turn < self.repeats or entry.seconds[-1] < _SLOW_SECONDS:
                     measure(entry)
-                    print(f"{entry.name}: {entry.seconds[-1]:.2f} s", file=sys.stderr, flush=True)
         medians = {e.name: statistics.median(e.seconds[-self.repeats :]) for e in entries}
         ours = [entry.name for entry in entries if entry.ours]
         print(f"\n## {title}\n")

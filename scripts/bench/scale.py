@@ -7,10 +7,9 @@ import argparse
 import ast
 import tempfile
 
-from pyspark.sql import SparkSession
-
 import r4tings_recommender as r4
 from scripts.bench.race import Entry, measure, resident
+from scripts.bench.stage import session
 
 
 def main() -> None:
@@ -22,9 +21,7 @@ def main() -> None:
     parser.add_argument("--execution", default="auto")
     parser.add_argument("--driver-memory", default="1g")
     args = parser.parse_args()
-    settings = {"spark.driver.memory": args.driver_memory, "spark.ui.showConsoleProgress": "false"}
-    spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
-    spark.sparkContext.setLogLevel("ERROR")
+    spark = session(args.driver_memory)
     ratings, idle = spark.read.parquet(args.ratings), resident()
     for spec in args.estimators:
         name, _, given = spec.partition(":")

@@ -6,7 +6,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from r4tings_recommender.core import direct
-from r4tings_recommender.core.intake import gather
+from r4tings_recommender.core.intake import gather, map_rows
 from tests.contract.data import RATINGS
 from tests.contract.serving import rows
 
@@ -57,3 +57,9 @@ def test_a_cached_frame_is_read_from_its_cache(spark, ratings, tmp_path):
         assert_same_rows(cached)
     finally:
         cached.unpersist()
+
+
+@pytest.mark.parametrize("change", ["plain", "swapped"])
+def test_executors_read_the_same_rows(stored, change):
+    frame = CHANGES[change](stored).select("user", "item", "rating")
+    assert Counter(rows(map_rows(frame, iter, frame.schema))) == Counter(rows(frame))

@@ -48,7 +48,7 @@ def test_top_is_the_head_of_a_stable_sort(case, count):
 @given(cases())
 def test_ranks_are_places_in_that_sort(case):
     scores, whole, seen, rng = case
-    targets = sparse(rng.random(whole.shape) < 0.3)
+    targets = sparse(rng.random(whole.shape) < rng.choice([0.002, 0.3, 1]))
     places, percentiles = scores.ranks(targets, sparse(seen))
     expected, shared = np.zeros(whole.shape), np.zeros(whole.shape)
     for row, (line, unseen) in enumerate(zip(whole, ~seen, strict=True)):
