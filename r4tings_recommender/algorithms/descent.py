@@ -12,8 +12,8 @@ from r4tings_recommender.core.blocks import NUMBER
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.ratings import Ratings
 from r4tings_recommender.kernels import sgd
-from r4tings_recommender.kernels.packing import Totals
 from r4tings_recommender.kernels.sgd import Rule, Weights
+from r4tings_recommender.kernels.sgd_merge import Merger
 from r4tings_recommender.kernels.sgd_sides import SgdSide, SvdPlusPlusSide
 from r4tings_recommender.kernels.simd import lanes
 
@@ -40,10 +40,10 @@ class Descent:
     def steps(self) -> list[float]:
         return [self.step * self.decay**epoch for epoch in range(self.length)]
 
-    def prepare(self) -> Totals:
+    def prepare(self) -> Merger:
         shapes = dict.fromkeys(("blocks", "updates"), ((len(self.data.items),), np.float64))
         task = partial(sgd.prepare, self.rule, self.seed, len(self.data.items))
-        return self.data.blocks.update(task, shapes) | {"ratings": self.data.popularity}
+        return Merger(self.data.popularity, self.data.blocks.update(task, shapes))
 
     def fresh(self) -> Weights:
         count = len(self.data.items)
@@ -67,7 +67,7 @@ class Descent:
             return SvdPlusPlusSide(**fields, implicit_features=items.y[:, :k].copy())
         return SgdSide(**fields)
 
-    def epochs(self, items: Weights, counts: Totals) -> Iterator[float]:
+    def epochs(self, items: Weights, merger: Merger) -> Iterator[float]:
         """Change `items` in place, and give the mean regularised squared error after each epoch."""
         data, reg = self.data, self.rule.reg
         shapes: dict[str, Any] = {
@@ -97,6 +97,6 @@ class Descent:
                     f"The descent diverged in epoch {epoch + 1} with stepSize={self.step:g}. "
                     "Lower stepSize, or leave it unset to have it chosen from the data."
                 )
-            sgd.merge(items, sums, counts, step, reg)
+            merger.merge(items, sums, step, reg)
             sizes = np.einsum("ij,ij->i", items.q, items.q) + np.square(items.b)
             yield loss + reg * float(data.popularity @ sizes) / data.count

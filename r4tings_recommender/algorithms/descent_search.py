@@ -12,7 +12,7 @@ from r4tings_recommender.core.blocks import LocalBlocks
 from r4tings_recommender.core.log import progress
 from r4tings_recommender.core.ratings import counted
 from r4tings_recommender.kernels import sgd, sgd_sides
-from r4tings_recommender.kernels.packing import Totals
+from r4tings_recommender.kernels.sgd_merge import Merger
 
 _FEWEST_RATINGS = 2000
 # Large data is tried on a sixth of its users, so this many trials cost under two plain fits.
@@ -32,7 +32,7 @@ def tuned(start: Descent, *, reg: bool, step: bool) -> Descent:
     share = np.clip(data.count * _SHARE, *_SAMPLE_ROWS) / data.count
     blocks = LocalBlocks(data.spark, data.blocks.collect(partial(sgd.sample, share)))
     sample = counted(data.spark, blocks, data.items, data.scale)[0]
-    counts = replace(start, data=sample).prepare()
+    merger = replace(start, data=sample).prepare()
     errors: dict[tuple[int, int], float] = {}
 
     def at(place: tuple[int, int]) -> Descent:
@@ -43,7 +43,7 @@ def tuned(start: Descent, *, reg: bool, step: bool) -> Descent:
 
     def error(place: tuple[int, int]) -> float:
         if place not in errors and len(errors) < _MOST_TRIALS and place[1] <= _MOST_DOUBLINGS:
-            errors[place] = _held_out_error(replace(at(place), data=sample), counts)
+            errors[place] = _held_out_error(replace(at(place), data=sample), merger)
             progress("Choosing settings", len(errors), _MOST_TRIALS)
         return errors.get(place, math.inf)
 
@@ -61,10 +61,10 @@ def tuned(start: Descent, *, reg: bool, step: bool) -> Descent:
     return at(place)
 
 
-def _held_out_error(trial: Descent, counts: Totals) -> float:
+def _held_out_error(trial: Descent, merger: Merger) -> float:
     items = trial.fresh()
     try:
-        side = trial.side(items, len(list(trial.epochs(items, counts))))
+        side = trial.side(items, len(list(trial.epochs(items, merger))))
     except Diverged:
         return math.inf
     task = partial(sgd_sides.add_validation, side)

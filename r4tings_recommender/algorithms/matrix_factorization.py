@@ -75,7 +75,7 @@ class _Sgd(_SgdParams, Iterative[M]):
     def _train(self, data: Ratings) -> Trained:
         monitor, given = Monitor(self, data), (self.getRegParam(), self.getStepSize())
         descent = tuned(self._descent(data), reg=given[0] is None, step=given[1] is None)
-        counts, items, rule = descent.prepare(), descent.fresh(), descent.rule
+        merger, items, rule = descent.prepare(), descent.fresh(), descent.rule
         if self.getInitialModel() is not None:
             self._warm(data, items.q, "features", rule.deviation)
             if rule.biased:
@@ -84,7 +84,7 @@ class _Sgd(_SgdParams, Iterative[M]):
                 self._warm(data, items.y, "implicit_features")
             descent.earlier = 1 / self.getInitialModel()._side.damping  # type: ignore[union-attr]
             data.blocks.update(partial(sgd_sides.start_from, descent.side(items, 0)), {})
-        for epoch, loss in enumerate(descent.epochs(items, counts), 1):
+        for epoch, loss in enumerate(descent.epochs(items, merger), 1):
             side = descent.side(items, epoch)
             error = (
                 math.sqrt(monitor.mean_error(partial(sgd_sides.add_validation, side)))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from r4tings_recommender.kernels.jit import inlined, kernel
-from r4tings_recommender.kernels.scores import norms
 from r4tings_recommender.kernels.simd import LANES, load, prefetch, splat, store, total
 from r4tings_recommender.kernels.threads import parallel, slices
 
@@ -165,7 +164,7 @@ def solve(
 ) -> float:
     """Solve every row to `ACCURACY`, starting from `x`. Returns the loss."""
     # x is within |residual| / ridge of the solution.
-    enough = (ACCURACY * ridges / max(norms(table).max(), 1e-30)) ** 2
+    enough = (ACCURACY * ridges) ** 2 / max(float(np.einsum("ij,ij->i", table, table).max()), 1e-60)
     residuals = np.empty(len(x))
     improve(problem, table, spectrum, ridges, 50, enough / 2, x, residuals)
     loss = improve(problem, table, spectrum, ridges, 0, enough, x, residuals)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -111,9 +112,15 @@ class FactorScores(Scores):
 
     def __post_init__(self) -> None:
         self.left, self.right = np.ascontiguousarray(self.left), np.ascontiguousarray(self.right)
-        self._right_norms = norms(self.right)
-        self._largest_norm = self._right_norms.max(initial=0)
-        self._largest_bias = np.abs(self.bias).max(initial=0)
+
+    @cached_property
+    def _right_norms(self) -> np.ndarray:
+        return norms(self.right)
+
+    @cached_property
+    def _largest(self) -> tuple[float, float]:
+        """Of the columns' norms, and of their biases."""
+        return self._right_norms.max(initial=0), np.abs(self.bias).max(initial=0)
 
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         exact, out = Exact(self.left, self.right, self.bias), np.zeros(len(rows))
@@ -128,7 +135,7 @@ class FactorScores(Scores):
 
     def _exact(self, rows: slice) -> tuple[Exact, np.ndarray]:
         left = self.left[rows]
-        largest = norms(left) * self._largest_norm + self._largest_bias
+        largest = norms(left) * self._largest[0] + self._largest[1]
         return Exact(left, self.right, self.bias), ROUNDING * largest + 1e-30
 
     def _whole_rows(self, width: int) -> Callable[[slice], np.ndarray]:

@@ -1,6 +1,6 @@
 """Stochastic gradient descent for matrix factorisation and SVD++, on standardised ratings.
 
-Each block runs an epoch on its own copy of the items that it holds; `merge` joins the changes.
+Each block runs an epoch on its own copy of the items that it holds; `sgd_merge` joins the changes.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
 from r4tings_recommender.kernels.packing import Block, Fault, Totals
 from r4tings_recommender.kernels.simd import LANES, aligned, load, prefetch, splat, store, total
-from r4tings_recommender.kernels.threads import parallel, slices
 
 
 class Weights(NamedTuple):
@@ -189,32 +188,3 @@ def run_epoch(
     out["b"][rows] += own.b - items.b[rows]
     out["gram"] += w.T @ w
     out["loss"] += rule.reg * (block.rated.lengths @ (np.einsum("ij,ij->i", p, p) + bias * bias))
-
-
-def merge(items: Weights, sums: Totals, counts: Totals, step: float, reg: float) -> None:
-    """Add the blocks' summed changes, scaled to what one pass over all ratings would have done.
-
-    With n updates of curvature h, a weight goes 1 - exp(-step h n) of the way to its optimum. So
-    a rare item takes the sum of the changes, and a popular one their mean.
-    """
-    # The curvature of q differs by direction: it is that of the users' second moment.
-    sizes, turn = np.linalg.eigh(sums["gram"] / counts["ratings"].sum())
-    curvature, turn = (sizes + reg).astype(np.float32), turn.astype(np.float32)
-
-    def join(rows: slice) -> None:
-        blocks, ratings, updates = (
-            counts[name][rows, None].astype(np.float32) for name in ("blocks", "ratings", "updates")
-        )
-        blocks = np.maximum(blocks, 1)
-
-        def scale(exposure: np.ndarray) -> np.ndarray:
-            exposure = np.minimum(-step * exposure, -1e-6)
-            return np.expm1(exposure) / (blocks * np.expm1(exposure / blocks))
-
-        items.b[rows] += sums["b"][rows] * scale(ratings * (1 + reg))[:, 0]
-        if len(items.y):
-            # The y of a user's items all move together, so each feels every update of that user.
-            items.y[rows] += sums["y"][rows] * scale(updates * curvature[-1])
-        items.q[rows] += (sums["q"][rows] @ turn * scale(ratings * curvature)) @ turn.T
-
-    parallel(join, slices(len(items.q), 2048))
