@@ -6,6 +6,7 @@ from typing import Any
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 from r4tings_recommender.core.errors import InputError
 
@@ -55,6 +56,23 @@ class Location:
             return []
         return [entry.getPath().getName() for entry in self.hadoop_fs.listStatus(self.hadoop_path)]
 
+    def head(self, size: int) -> bytes:
+        """The first bytes of a file."""
+        stream = self.hadoop_fs.open(self.hadoop_path)
+        try:
+            return bytes(stream.readNBytes(size))
+        finally:
+            stream.close()
+
+    def lines(self) -> list[str]:
+        """The text of a folder's small files, less those that Spark takes for hidden."""
+        entries = self.hadoop_fs.listStatus(self.hadoop_path) if self.exists() else []
+        paths = [entry.getPath() for entry in entries if entry.isFile()]
+        files = (Location(self.spark, p.toString()) for p in paths if p.getName()[0] not in "_.")
+        return [
+            line.decode(errors="replace") for f in files for line in f.head(1 << 24).splitlines()
+        ]
+
     def delete(self) -> None:
         self.hadoop_fs.delete(self.hadoop_path, True)
 
@@ -95,6 +113,14 @@ class RemoteLocation(Location):
             "/" + self.path.rstrip("/").split("://")[-1].removeprefix("file:").lstrip("./") + "/"
         )
         return sorted({file.split(folder, 1)[-1].split("/")[0] for file in files})
+
+    def head(self, size: int) -> bytes:
+        file = self.spark.read.format("binaryFile").load(self.pattern)
+        return b"".join(row[0] for row in file.select(F.substring("content", 1, size)).collect())
+
+    def lines(self) -> list[str]:
+        rows = self.spark.read.text(self.pattern).head(10_000) if self.exists() else []
+        return [row.value for row in rows]
 
     def delete(self) -> None:
         """Empty a folder. Connect cannot remove it, nor a single file."""

@@ -13,9 +13,9 @@ from r4tings_recommender.core.frames import Pinned
 from r4tings_recommender.core.intake import Rows
 from r4tings_recommender.core.spread_users import SpreadUsers
 from r4tings_recommender.core.user_store import Task, UserStore, renamed
-from r4tings_recommender.kernels import executors, user_tasks
+from r4tings_recommender.kernels import user_tasks
 from r4tings_recommender.kernels.cells import Narrowed
-from r4tings_recommender.kernels.sides import Users
+from r4tings_recommender.kernels.sides import Users, as_table
 from r4tings_recommender.kernels.threads import using_threads
 from r4tings_recommender.kernels.user_tasks import Annotator
 
@@ -41,7 +41,7 @@ class LocalUsers(UserStore):
         if any(isinstance(rows, Pinned) for rows in requests.values()):
             return self._spread.serve(task, requests, schema, only)
         with using_threads(resources.driver_threads(self.spark)):
-            return executors.as_table(task(self.users, requests)).cast(schema)
+            return as_table(task(self.users, requests)).cast(schema)
 
     def annotate(
         self,

@@ -46,11 +46,9 @@ class Saveable(Configurable, MLWritable, MLReadable):
 
 def read_metadata(root: Location) -> dict[str, Any] | None:
     """The newest metadata under `root`; None where it holds no saved Spark ML stage."""
-    if not (root / "metadata").exists():
-        return None
-    lines = root.spark.read.text((root / "metadata").pattern).limit(10_000).collect()
+    lines = (root / "metadata").lines()
     try:
-        records = [json.loads(line.value) for line in lines]
+        records = [json.loads(line) for line in lines]
         saved = [record for record in records if record["class"] and record["uid"]]
     except (ValueError, KeyError, TypeError):
         return None

@@ -4,7 +4,7 @@ from pyspark.ml.evaluation import Evaluator
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from r4tings_recommender.core.columns import col, find, require, require_number
+from r4tings_recommender.core.columns import col, find, finite, require, require_number
 from r4tings_recommender.core.errors import InputError
 from r4tings_recommender.core.params import (
     Setting,
@@ -83,7 +83,7 @@ class TopNEvaluator(HasPairCols, HasRatingCol, Saveable, Evaluator):
         )
         if name is None or not (asked_for or find(dataset, name)):
             return F.lit(1.0)
-        return metrics.finite(require_number(dataset, name, "ratingCol"))
+        return finite(require_number(dataset, name, "ratingCol"))
 
     def _from_model(self, dataset: DataFrame, name: str) -> Column:
         if not find(dataset, name):
@@ -92,4 +92,4 @@ class TopNEvaluator(HasPairCols, HasRatingCol, Saveable, Evaluator):
                 f"rankCol={self.getRankCol()!r} on the model or its estimator, so that transform "
                 "adds the ranks."
             )
-        return metrics.finite(require_number(dataset, name, "rankCol"))
+        return finite(require_number(dataset, name, "rankCol"))

@@ -7,14 +7,17 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from r4tings_recommender.core import compat
 from r4tings_recommender.core.errors import InputError
-from r4tings_recommender.core.filesystem import Location, is_connect, locate
+from r4tings_recommender.core.filesystem import Location, locate
 from r4tings_recommender.core.log import log
 
 SAMPLE_BYTES = 1 << 17
@@ -66,10 +69,6 @@ class Source:
         """A column `line` of the matches of `pattern`. Each file is decoded whole, by one task."""
 
         def split(batches: Iterator[Any]) -> Iterator[Any]:
-            from itertools import islice
-
-            import pyarrow as pa
-
             for content in (cell.as_py() for batch in batches for cell in batch.column(0)):
                 data = gzip.decompress(content) if content.startswith(GZIP) else content
                 # A byte that does not decode becomes a lone surrogate, and so invalid UTF-8,
@@ -80,7 +79,9 @@ class Source:
                     yield pa.record_batch([pa.array(rows, pa.binary())], ["line"])
 
         files = _binary_files(self.location).select("content")
-        lines = files.mapInArrow(split, "line binary")  # type: ignore[arg-type]
+        lines = compat.map_batches(
+            files, split, compat.spark_schema(pa.schema({"line": pa.binary()}))
+        )
         return lines.select(F.col("line").cast("string"))
 
 
@@ -88,7 +89,8 @@ def open_source(location: Location) -> Source:
     if (location / "_delta_log").exists():
         raise InputError("it is a Delta table. Pass its name in the catalogue, not its folder.")
     for uri in sorted(_binary_files(location).inputFiles()):
-        raw = _first_bytes(locate(location.spark, unquote(uri)))
+        # Enough for a whole sample even where gzip saved nothing.
+        raw = locate(location.spark, unquote(uri)).head(2 * SAMPLE_BYTES)
         packed = raw.startswith(GZIP)
         try:
             head = gzip.GzipFile(fileobj=BytesIO(raw)).read(SAMPLE_BYTES) if packed else raw
@@ -104,15 +106,3 @@ def open_source(location: Location) -> Source:
 def _binary_files(location: Location) -> DataFrame:
     reader = location.spark.read.format("binaryFile").option("recursiveFileLookup", True)
     return reader.load(location.pattern)
-
-
-def _first_bytes(file: Location) -> bytes:
-    size = 2 * SAMPLE_BYTES  # Enough for a whole sample even where gzip saved nothing.
-    if is_connect(file.spark):
-        rows = _binary_files(file).select(F.substring("content", 1, size)).collect()
-        return bytes(rows[0][0]) if rows else b""
-    stream = file.hadoop_fs.open(file.hadoop_path)
-    try:
-        return bytes(stream.readNBytes(size))
-    finally:
-        stream.close()

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from r4tings_recommender.kernels import arrays, packing
 from r4tings_recommender.kernels.cells import CELLS, Batches, cell, opened
-from r4tings_recommender.kernels.executors import as_table, emitted
+from r4tings_recommender.kernels.executors import emitted
 from r4tings_recommender.kernels.packing import Block, Totals
+from r4tings_recommender.kernels.sides import as_table
 from r4tings_recommender.kernels.simd import aligned_zeros
 from r4tings_recommender.kernels.threads import slices
 

@@ -10,7 +10,6 @@ from typing import Any
 import psutil
 import pyarrow as pa
 
-from r4tings_recommender.kernels.sides import Users
 from r4tings_recommender.kernels.threads import using_threads
 
 # Spark collects garbage after every task, which Numba's many objects would make slow.
@@ -25,10 +24,6 @@ def threaded(threads: int, task: Callable[[Any], Iterator[Any]], batches: Any) -
 
 def emitted(table: pa.Table, schema: pa.Schema) -> list[pa.RecordBatch]:
     return table.cast(schema).to_batches(max_chunksize=1 << 16)
-
-
-def as_table(result: pa.Table | Users) -> pa.Table:
-    return result.to_table() if isinstance(result, Users) else result
 
 
 def free_memory(_: Any = None) -> int:

@@ -66,6 +66,10 @@ class Users:
         return replace(self, history=csr.empty(len(self)))
 
 
+def as_table(result: pa.Table | Users) -> pa.Table:
+    return result.to_table() if isinstance(result, Users) else result
+
+
 @dataclass(kw_only=True)
 class ItemSide:
     """score = mean + user bias + item bias + user features . item features.

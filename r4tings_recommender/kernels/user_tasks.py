@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from r4tings_recommender.kernels import arrays
 from r4tings_recommender.kernels.cells import Batches
-from r4tings_recommender.kernels.executors import as_table, emitted
-from r4tings_recommender.kernels.sides import Users
+from r4tings_recommender.kernels.executors import emitted
+from r4tings_recommender.kernels.sides import Users, as_table
 
 Annotator = Callable[[Users, pa.Array, pa.Array], list[pa.Array]]
 

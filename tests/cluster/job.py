@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 from pyspark.ml import Pipeline
 from pyspark.sql import SparkSession
 
@@ -51,10 +52,19 @@ def everything():
         assert rows(type(spread).load(f"{scratch}/model").recommend()) == rows(spread.recommend())
 
 
-def kill_an_executor():
-    """One of those that this job's own spark-submit started."""
+def executors():
+    """Those that this job's own spark-submit started."""
     family = psutil.Process().parent().children(recursive=True)
-    next(p for p in family if "CoarseGrainedExecutorBackend" in " ".join(p.cmdline())).kill()
+    return [p for p in family if "CoarseGrainedExecutorBackend" in " ".join(p.cmdline())]
+
+
+def kill_an_executor():
+    executors()[0].kill()
+
+
+def wait_for_two_executors():
+    while context._jsc.sc().getExecutorMemoryStatus().size() < 3:  # The driver counts too.
+        time.sleep(0.1)
 
 
 def at_sweep(number, action):
@@ -62,7 +72,7 @@ def at_sweep(number, action):
         if getattr(record, "progress", ("", 0))[1] == number:
             logger.removeFilter(watch)
             action()
-        return False
+        return True
 
     logger = logging.getLogger("r4tings_recommender")
     logger.setLevel(logging.INFO)
@@ -86,6 +96,8 @@ def faults():
     expected = near(rows(als.copy({als.execution: "local"}).fit(ratings).recommend()), 1e-4)
     killers = []
     at_sweep(2, lambda: killers.append(during_the_next_task(kill_an_executor)))
+    # Blocks get their second copy when they are written, and only if there is room for it then.
+    at_sweep(4, wait_for_two_executors)
     model = als.fit(ratings)
     assert rows(model.recommend()) == expected
     assert not killers[0].is_alive()
@@ -99,6 +111,12 @@ def faults_with_checkpoints():
     faults()
 
 
+def all_executors_lost():
+    at_sweep(2, lambda: [process.kill() for process in executors()])
+    with pytest.raises(RuntimeError, match="set a checkpoint directory"):
+        r4.ImplicitALS(k=4, numBlocks=4, execution="distributed").fit(ratings)
+
+
 def cancelled():
     context.setCheckpointDir(f"{scratch}/checkpoints")
 
@@ -109,15 +127,12 @@ def cancelled():
             time.sleep(0.02)
 
     at_sweep(2, lambda: during_the_next_task(keep_cancelling))
-    try:
+    with pytest.raises(Exception, match=r"(?i)cancel"):
         r4.ImplicitALS(k=4, numBlocks=4, execution="distributed").fit(ratings)
-    except Exception as error:
-        assert "cancel" in str(error).lower()  # noqa: PT017
-    else:
-        raise AssertionError("The fit was not cancelled.")
     assert context._jsc.getPersistentRDDs().isEmpty()
     assert not list(Path(scratch).glob("checkpoints/*/*"))
 
 
+wait_for_two_executors()
 globals()[scenario]()
 print("scenario passed")

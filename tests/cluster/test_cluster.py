@@ -1,6 +1,7 @@
 """Separate executor processes, a package that is shipped or installed, and processes that die."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -33,12 +34,13 @@ def run(*command, cwd, env=ENV):
     done = subprocess.run(
         command, cwd=cwd, env=env, text=True, capture_output=True, timeout=900, check=False
     )
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    assert done.returncode == 0, re.sub(r"\n\s+at .*", "", done.stdout + done.stderr[-1000:])
     return done.stdout
 
 
 @pytest.mark.parametrize(
-    "scenario", ["everything", "faults", "faults_with_checkpoints", "cancelled"]
+    "scenario",
+    ["everything", "faults", "faults_with_checkpoints", "all_executors_lost", "cancelled"],
 )
 def test_on_real_executors(scenario, tmp_path):
     generate(tmp_path / "ratings.parquet", 1500, 80, 60)
