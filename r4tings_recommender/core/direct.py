@@ -18,6 +18,7 @@ from pyspark.sql.pandas.types import to_arrow_type
 from r4tings_recommender.core.filesystem import is_connect
 
 _MOST_FILES = 2000
+_COLUMNAR = ("ParquetFileFormat", "OrcFileFormat")
 _ROWS_A_TASK = 5_000_000
 
 
@@ -117,7 +118,8 @@ def is_quick_and_stable(frame: DataFrame) -> bool:
             return False
         plan = plan.child()
     if _kind(plan) == "LogicalRelation":
-        return _kind(plan.relation()) == "HadoopFsRelation"
+        relation = plan.relation()
+        return _kind(relation) == "HadoopFsRelation" and _kind(relation.fileFormat()) in _COLUMNAR
     if _kind(plan) == "LogicalRDD":
         return plan.rdd().isCheckpointed()
     return _kind(plan) in ("LocalRelation", "InMemoryRelation", "Range")

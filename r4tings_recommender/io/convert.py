@@ -12,6 +12,7 @@ from r4tings_recommender.core.log import log
 from r4tings_recommender.io.dialect import trim
 from r4tings_recommender.io.notation import ISO_DATE, guess_decimal, number_pattern, thousands
 from r4tings_recommender.io.tables import Table, values_of
+from r4tings_recommender.io.tidy import tidy_rows
 
 ROLES = ("user", "item", "rating", "timestamp", "title")
 TOTALS = ("total", "totals", "grand total", "subtotal", "sum")
@@ -37,7 +38,10 @@ class Rules:
 
 def _is_long(name: str) -> Column:
     """Whether the text is an integer that would be written back exactly as it stands."""
-    return F.expr(f"cast(try_cast({name} AS long) AS string) <=> {name}")
+    # A cast that fails throws inside Spark, which takes twenty times as long as this match.
+    return F.expr(
+        f"if({name} RLIKE '^-?[0-9]+$', string(try_cast({name} AS long)), NULL) <=> {name}"
+    )
 
 
 def _number(name: str, decimal: str = ".", grouped: bool = False) -> Column:
@@ -71,6 +75,10 @@ class Conversion:
             self._rating(sample["rating"])
         if "timestamp" in sample:
             self._timestamp(sample["timestamp"])
+        found = {role: self.found[role] for role in self.cells}
+        if not self.notes and (tidy := tidy_rows(self.table, found, self.rules.idType)):
+            self.notes.append(f"{tidy[1]:,} rows")
+            return tidy[0]
         if len(self.ids) == 2 and self.table.columns.headed:
             names = [name.lower() for name in self.table.columns.names]
             repeated = F.lower("user").isin(names) & F.lower("item").isin(names)

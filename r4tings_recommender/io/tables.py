@@ -51,6 +51,7 @@ class Table:
     above: list[str] = field(default_factory=list)  # Lines that are no data, wherever they stand.
     # Rows that show that a record spans lines, and the same table read with that in mind.
     spans: tuple[Column, Callable[[], "Table"]] | None = None
+    separator: str | None = None  # Of delimited text with one record a line.
 
 
 def values_of(rows: list[list[str]], index: int) -> list[str]:
@@ -124,7 +125,7 @@ def _delimited(source: Source, layout: Layout, encoding: str, spanning: bool) ->
     if spanning:
         return table
     spans = dialect.leaves_quote_open(line), lambda: _delimited(source, layout, encoding, True)
-    return replace(table, spans=spans)
+    return replace(table, spans=spans, separator=dialect.separator)
 
 
 def _json_lines(source: Source, text: str, encoding: str) -> Table:
