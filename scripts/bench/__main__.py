@@ -17,6 +17,9 @@ def main() -> None:
     parser.add_argument("--strings", action="store_true", help="text ids; skip Spark's entries")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument(
+        "--once-over", type=float, default=float("inf"), help="run entries of more seconds once"
+    )
+    parser.add_argument(
         "--skip", action="append", default=[], help="leave out entries with this in their name"
     )
     parser.add_argument("--folder", type=Path, default=Path(".bench"))
@@ -27,7 +30,7 @@ def main() -> None:
         shape = args.shape or ("1m" if job == "svdpp" else "10m")
         files = data_files(args.folder, shape + "-text" * args.strings)
         train, test = (spark.read.parquet(str(path)) for path in files)
-        getattr(Jobs(Track(args.repeats, skip), train, test, args.folder), job)()
+        getattr(Jobs(Track(args.repeats, args.once_over, skip), train, test, args.folder), job)()
 
 
 if __name__ == "__main__":

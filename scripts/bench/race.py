@@ -62,6 +62,7 @@ def measure(entry: Entry) -> None:
 @dataclass
 class Track:
     repeats: int
+    once_over: float
     skip: list[str]
 
     def race(self, title: str, entries: list[Entry]) -> None:
@@ -70,7 +71,8 @@ class Track:
         entries = [e for e in entries if not any(word in e.name for word in self.skip)]
         for turn in range(1 + self.repeats):
             for entry in entries:
-                if turn < self.repeats or entry.seconds[-1] < _SLOW_SECONDS:
+                last = entry.seconds[-1] if turn else 0
+                if last < (self.once_over if turn < self.repeats else _SLOW_SECONDS):
                     measure(entry)
         medians = {e.name: statistics.median(e.seconds[-self.repeats :]) for e in entries}
         ours = [entry.name for entry in entries if entry.ours]
