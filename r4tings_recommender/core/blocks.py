@@ -149,7 +149,9 @@ class SpreadBlocks(Blocks):
     def update(self, task: Kernel, shapes: Shapes) -> Totals:
         totals, old = block_tasks.zeros(shapes), self.pinned
         swept = self._map(partial(block_tasks.sweep, task, shapes, True))
-        self.pinned = frames.pin(swept, lambda rows: self._add_up(totals, rows.where("key < 0")))
+        self.pinned = frames.pin(
+            swept, lambda rows: self._add_up(totals, rows.where("key < 0")), in_heap=False
+        )
         old.release()
         return totals
 
@@ -169,7 +171,8 @@ class SpreadBlocks(Blocks):
 
     def frame(self, task: Callable[[Block], Any], schema: StructType) -> Pinned:
         return frames.pin(
-            self._map(partial(block_tasks.tabulate, task, to_arrow_schema(schema)), schema)
+            self._map(partial(block_tasks.tabulate, task, to_arrow_schema(schema)), schema),
+            in_heap=False,
         )
 
     def users(self, side: ItemSide) -> UserStore:

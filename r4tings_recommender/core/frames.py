@@ -54,7 +54,10 @@ def lost_blocks_explained() -> Iterator[None]:
 def pin(
     frame: DataFrame, first_use: Callable[[DataFrame], Any] | None = None, *, in_heap: bool = True
 ) -> Pinned:
-    """Compute the frame and cut its lineage. `first_use` may read it in the same Spark job."""
+    """Compute the frame and cut its lineage. `first_use` may read it in the same Spark job.
+
+    Rows of megabytes must not be `in_heap`: Spark samples their sizes, and overruns its memory.
+    """
     spark = frame.sparkSession
     if is_connect(spark):
         reliable = spark.conf.get("spark.checkpoint.dir", None)

@@ -166,7 +166,7 @@ def _pack_in_spark(
         cleanup.callback(rows.release)
         schema = StructType([*CELLS, StructField("item", rows.frame.schema["item"].dataType)])
         take_in = partial(block_tasks.take_in, reading.keep_unrated)
-        taken = frames.pin(map_rows(rows.frame, take_in, schema))
+        taken = frames.pin(map_rows(rows.frame, take_in, schema), in_heap=False)
         cleanup.callback(taken.release)
         cells = taken.frame.select(CELLS.names)
         survey = reading.report(
@@ -181,6 +181,7 @@ def _pack_in_spark(
             partitions, "key"
         )
         packed = frames.pin(
-            compat.map_batches(dealt, partial(block_tasks.pack, items, reading.duplicates), CELLS)
+            compat.map_batches(dealt, partial(block_tasks.pack, items, reading.duplicates), CELLS),
+            in_heap=False,
         )
     return SpreadBlocks(packed, partitions, user_type(rows)), items, survey
