@@ -4,7 +4,7 @@ import re
 from dataclasses import fields
 
 from r4tings_recommender.cli.reading import Reading
-from r4tings_recommender.core.errors import InputError
+from r4tings_recommender.core.errors import LOST_BLOCKS, InputError, has_lost_blocks
 
 OPTIONS = {
     name: "--" + re.sub("[A-Z]", r"-\g<0>", name).lower()
@@ -22,6 +22,8 @@ def with_options(message: str) -> str:
 def describe(error: Exception) -> str:
     if isinstance(error, InputError):
         return with_options(str(error))
+    if has_lost_blocks(error):
+        return LOST_BLOCKS
     text = f"{type(error).__name__}: {error}"
     if "OutOfMemoryError" in text:
         return "Spark ran out of memory. Raise --driver-memory, or the executors' memory."

@@ -7,3 +7,13 @@ class InputError(ValueError):
 
 class KindError(InputError, TypeError):
     """A value or a column is of the wrong type."""
+
+
+LOST_BLOCKS = (
+    "Blocks of ratings were lost with their executors. To outlive that, set a checkpoint "
+    "directory (sparkContext.setCheckpointDir, or --checkpoint-dir) and run the job again."
+)
+
+
+def has_lost_blocks(error: Exception) -> bool:
+    return "Checkpoint block" in str(error)

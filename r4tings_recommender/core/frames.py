@@ -15,6 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, StructField, StructType
 
 from r4tings_recommender.core import compat, resources
+from r4tings_recommender.core.errors import LOST_BLOCKS, has_lost_blocks
 from r4tings_recommender.core.filesystem import is_connect, locate
 from r4tings_recommender.kernels import arrays
 from r4tings_recommender.kernels.threads import slices
@@ -43,12 +44,9 @@ def lost_blocks_explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if "Checkpoint block" not in str(error):
-            raise
-        raise RuntimeError(
-            "Blocks of ratings were lost with their executors. To outlive that, set a checkpoint "
-            "directory (sparkContext.setCheckpointDir, or --checkpoint-dir) and run the job again."
-        ) from error
+        if has_lost_blocks(error):
+            raise RuntimeError(LOST_BLOCKS) from error
+        raise
 
 
 def pin(

@@ -10,6 +10,7 @@ from r4tings_recommender.cli.console import reporting
 from r4tings_recommender.cli.failures import describe
 from r4tings_recommender.cli.reading import Reading
 from r4tings_recommender.cli.settings import Settings
+from r4tings_recommender.core.frames import pin
 from r4tings_recommender.core.log import log, progress
 
 
@@ -53,6 +54,14 @@ def test_a_java_failure_is_one_line(spark, file):
     message = describe(failure.value)
     assert "plain" in message
     assert "\n" not in message
+
+
+def test_a_lost_block_names_the_mend(spark):
+    pinned = pin(spark.range(3))
+    pinned.release()
+    with pytest.raises(Exception, match="Checkpoint block") as failure:
+        pinned.frame.collect()
+    assert "--checkpoint-dir" in describe(failure.value)
 
 
 def test_every_keyword_of_the_reader_is_an_option():
