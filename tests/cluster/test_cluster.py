@@ -51,6 +51,8 @@ def test_on_real_executors(scenario, tmp_path):
             archive.writestr(f"{package}/__init__.py", "")
     cluster = ["--master", "local-cluster[2,1,1024]", "--conf", "spark.sql.shuffle.partitions=2"]
     cluster += ["--conf", "spark.ui.liveUpdate.period=0"]  # The job watches its own tasks.
+    # An executor that was left alone would not see its new peer for a minute.
+    cluster += ["--conf", "spark.storage.cachedPeersTtl=1"]
     job = [Path(__file__).with_name("job.py"), scenario, tmp_path / "ratings.parquet", tmp_path]
     env = ENV | {"XDG_CACHE_HOME": str(tmp_path.parent / "cache")}
     output = run(
