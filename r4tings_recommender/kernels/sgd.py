@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from r4tings_recommender.kernels import csr
 from r4tings_recommender.kernels.csr import Csr
 from r4tings_recommender.kernels.jit import inlined, kernel
 from r4tings_recommender.kernels.packing import Block, Fault, Totals
@@ -63,10 +62,12 @@ def descend(
     rate, shrink = np.float32(step), np.float32(1 - step * reg)
     gain, keep = np.float32(2 * step if plus else step), splat(shrink)
     last, zero, one = np.uint64(len(rated.indices) - 1), np.float32(0), np.float32(1)
+    spare = np.zeros(2 * width + LANES, np.float32)
+    # w, and w as it was at the start. A vector across two cache lines is slow to read back.
+    work = spare[-np.int64(spare.ctypes.data) % 64 // 4 :][: 2 * width].reshape(2, width)
     for user in order:
         start, stop = rated.indptr[user], rated.indptr[user + 1]
         mine = touched.indices[touched.indptr[user] : touched.indptr[user + 1]]
-        work = np.zeros((2, width), np.float32)  # w, and w as it was at the start
         share = 1 / np.sqrt(max(len(mine), 1))
         _add(work, 0, 0, 1, p, user)
         if plus:
@@ -126,6 +127,16 @@ def _add_changes(now: np.ndarray, before: np.ndarray, rows: np.ndarray, out: np.
             store(out, at, load(out, at) + (load(now, row * width + f) - load(before, at)))
 
 
+@kernel
+def _shuffle_rows(rated: Csr, draws: np.ndarray) -> None:
+    indptr, indices, values = rated
+    for row in range(len(indptr) - 1):
+        for j in range(indptr[row], indptr[row + 1]):
+            other = indptr[row] + int(draws[j] * (j + 1 - indptr[row]))
+            indices[j], indices[other] = indices[other], indices[j]
+            values[j], values[other] = values[other], values[j]
+
+
 def _copied(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if not len(table):
         return table
@@ -152,13 +163,13 @@ def prepare(rule: Rule, seed: int, count: int, block: Block, out: Totals) -> Non
     rated, touched = block.rated, block.rated.merged(block.unrated)
     held = np.bincount(touched.indices, minlength=count) > 0
     local = (np.cumsum(held) - 1).astype(np.int32)
-    shuffle = np.random.default_rng([seed, block.number]).permutation(len(rated.indices))
-    order = shuffle[csr.group(rated.rows[shuffle], rated.height)[1]]
     values = ((rated.values - rule.mean) / rule.deviation).astype(np.float32)
+    shuffled = Csr(rated.indptr, local.take(rated.indices), values)
+    _shuffle_rows(shuffled, np.random.default_rng([seed, block.number]).random(len(values)))
     block.state = {
         "items": np.flatnonzero(held),
-        "rated": Csr(rated.indptr, local[rated.indices[order]], values[order]),
-        "touched": Csr(touched.indptr, local[touched.indices], values[:0]),
+        "rated": shuffled,
+        "touched": Csr(touched.indptr, local.take(touched.indices), values[:0]),
     }
     out["blocks"] += held
     out["updates"] += np.bincount(touched.indices, np.repeat(rated.lengths, touched.lengths), count)
