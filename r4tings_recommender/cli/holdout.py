@@ -17,6 +17,12 @@ from r4tings_recommender.core.errors import InputError
 option = partial(typer.Option, rich_help_panel="Test rows")
 
 
+def _read_once(rows: DataFrame) -> DataFrame:
+    from r4tings_recommender.core import direct, frames
+
+    return rows if direct.parquet_scan(rows) else frames.pin(rows).frame
+
+
 class Split(str, Enum):
     RANDOM = "random"
     TEMPORAL = "temporal"
@@ -52,10 +58,10 @@ class Holdout:
         if self.test:
             kinds = {role: ratings.schema[role].dataType for role in ("user", "item")}
             given = conformed(reading.read(spark, self.test), kinds, self.test)
-            train, test = ratings.localCheckpoint(), given.localCheckpoint()
+            train, test = _read_once(ratings), _read_once(given)
         else:
             train, test = self._cut(ratings, path)
-        return train, r4.dropRepeats(test, train).localCheckpoint() if self.drop_repeats else test
+        return train, _read_once(r4.dropRepeats(test, train)) if self.drop_repeats else test
 
     def _cut(self, ratings: DataFrame, path: str) -> tuple[DataFrame, DataFrame]:
         if self.split in (None, Split.RANDOM):

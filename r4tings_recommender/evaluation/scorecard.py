@@ -70,7 +70,7 @@ def measure(
     """
     evaluator = TopNEvaluator(k=k, relevanceThreshold=threshold)
     ranked = model.transform(test, {model.rankCol: "rank", model.outputCol: "score"}).persist()
-    popularity = aggregates.item_popularity(train).persist()
+    items = train.dropna(subset=["user", "item"]).select("item").distinct().persist()
     try:
         rated = predicts_ratings and "rating" in test.columns
         rmse, mae = rating_errors(ranked) if rated else (None, None)
@@ -81,17 +81,17 @@ def measure(
             rmse=rmse,
             mae=mae,
             ranking=evaluator.evaluateAll(ranked),
-            coverage=listed / max(popularity.count(), 1),
-            cold_share=_cold_share(test, train.select("user").distinct(), popularity),
+            coverage=listed / max(items.count(), 1),
+            cold_share=_cold_share(test, train.select("user").distinct(), items),
             fit_seconds=fit_seconds,
             settings=dict(settings or {}),
         )
         if details:
-            card.details = _details(model, evaluator._rows(ranked), popularity, titles)
+            card.details = _details(model, evaluator._rows(ranked), train, titles)
         return card
     finally:
         ranked.unpersist()
-        popularity.unpersist()
+        items.unpersist()
 
 
 def _cold_share(test: DataFrame, users: DataFrame, items: DataFrame) -> float:
@@ -102,10 +102,9 @@ def _cold_share(test: DataFrame, users: DataFrame, items: DataFrame) -> float:
     return (total - known) / max(total, 1)
 
 
-def _details(
-    model: Any, rows: DataFrame, popularity: DataFrame, titles: DataFrame | None
-) -> Details:
-    return Details(
+def _details(model: Any, rows: DataFrame, train: DataFrame, titles: DataFrame | None) -> Details:
+    popularity = aggregates.item_popularity(train).persist()
+    details = Details(
         objective=aggregates.numbered(model, "objectiveHistory"),
         validation=aggregates.numbered(model, "validationHistory"),
         spectrum=aggregates.numbered(model, "singularValues"),
@@ -115,6 +114,8 @@ def _details(
         ),
         taste_map=aggregates.taste_map(model, popularity, titles),
     )
+    popularity.unpersist()
+    return details
 
 
 def headings(cards: Sequence[Scorecard]) -> list[Heading]:

@@ -77,7 +77,7 @@ class Conversion:
             self._timestamp(sample["timestamp"])
         found = {role: self.found[role] for role in self.cells}
         if not self.notes and (tidy := tidy_rows(self.table, found, self.rules.idType)):
-            self.notes.append(f"{tidy[1]:,} rows")
+            self._note_counts(*tidy[1:])
             return tidy[0]
         if len(self.ids) == 2 and self.table.columns.headed:
             names = [name.lower() for name in self.table.columns.names]
@@ -173,9 +173,6 @@ class Conversion:
             frame = frame.where(good)
         if not counts["good"] and not self.rules.may_be_empty:
             raise InputError("it has no rows of data.")
-        if counts["above"] > len(table.above):
-            extra = counts["above"] - len(table.above)
-            self.notes.append(f"{extra:,} repeat(s) of the header or skipped lines left out")
         for role in self.integers:
             if not counts[role]:
                 self.values[role] = F.col(role).cast("long")
@@ -185,8 +182,13 @@ class Conversion:
                     f"{example.line[:200]!r} looks like a row of totals. "
                     f"Remove it, or set `idType` to 'string' if that is a real {role}."
                 )
-        self.notes.append(f"{counts['good']:,} rows")
+        self._note_counts(counts["good"], counts["above"])
         return frame.select(*(value.alias(role) for role, value in self.values.items()))
+
+    def _note_counts(self, rows: int, others: int) -> None:
+        if (extra := others - len(self.table.above)) > 0:
+            self.notes.append(f"{extra:,} repeat(s) of the header or skipped lines left out")
+        self.notes.append(f"{rows:,} rows")
 
     def _report(self, bad: int, fault: str, line: str, good: int) -> None:
         found = f"{bad:,} of {bad + good:,} rows cannot be used. {line[:200]!r} has {fault}."

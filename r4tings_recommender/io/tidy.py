@@ -27,8 +27,11 @@ def _form(role: str, sample: list[str], id_type: str | None, word: str) -> tuple
 
 def tidy_rows(
     table: Table, found: dict[str, int], id_type: str | None
-) -> tuple[DataFrame, int] | None:
-    """The ratings and their number, if every line is tidy. `found` is in the result's order."""
+) -> tuple[DataFrame, int, int] | None:
+    """If every line is tidy: the ratings, their number, and that of the lines that are no data.
+
+    `found` is in the result's order.
+    """
     mark = table.separator
     if mark not in (",", "\t", ";", "|", "::") or "rating" not in found or not table.sample:
         return None
@@ -46,10 +49,10 @@ def tidy_rows(
     is_data = ~line.isin(table.above) if table.above else F.lit(True)
     sums = F.count("*"), F.count_if(is_data), F.count_if(is_data & line.rlike(rf"^{pattern}\z"))
     [(lines, data, tidy)] = table.frame.agg(*sums).collect()
-    if not 0 < tidy == data or lines - data > len(table.above):
+    if not 0 < tidy == data:
         return None
     cells = table.frame.where(is_data).select(F.split(line, re.escape(mark)).alias("cells"))
     typed = (
         F.get("cells", found[role]).cast(kind).alias(role) for role, (_, kind) in forms.items()
     )
-    return cells.select(*typed), tidy
+    return cells.select(*typed), tidy, lines - data

@@ -31,6 +31,8 @@ def test_both_ways_agree(spark, tmp_path, monkeypatch, seed):
     is_tidy = seed >= len(ODD_FIELDS)
     if not is_tidy:  # Past the sample, where only Spark sees it.
         table[-1][rng.choice([0, 1])] = ODD_FIELDS[seed]
+    elif seed % 2:  # As in a folder that Spark wrote, where each file has the header.
+        table.insert(-1, table[0])
     (tmp_path / "r").write_text("\n".join(map(mark.join, table)), encoding="utf-8")
     taken = []
     monkeypatch.setattr(
