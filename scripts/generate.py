@@ -38,7 +38,14 @@ def draw_pairs(rng: np.random.Generator, rows: int, users: int, items: int) -> n
 
 
 def generate(
-    path: Path, rows: int, users: int, items: int, *, strings: bool = False, seed: int = 0
+    path: Path,
+    rows: int,
+    users: int,
+    items: int,
+    *,
+    strings: bool = False,
+    skewed: bool = False,
+    seed: int = 0,
 ) -> None:
     """Write `rows` half-star ratings to one parquet file."""
     rng = np.random.default_rng(seed)
@@ -56,6 +63,8 @@ def generate(
     with pq.ParquetWriter(path, schema) as writer:
         for start in range(0, rows, 1_000_000):
             u, i = np.divmod(pairs[start : start + 1_000_000], items)
+            if skewed:
+                u[::2] = 0
             score = 3.5 + user_bias[u] + item_bias[i] + np.einsum("ij,ij->i", taste[u], traits[i])
             stars = np.clip(np.round(2 * rng.normal(score, 0.65)) / 2, 0.5, 5)
             writer.write_table(pa.table([ids("user-", u), ids("item-", i), stars], schema=schema))
@@ -68,5 +77,6 @@ if __name__ == "__main__":
     parser.add_argument("--users", type=int, default=70_000)
     parser.add_argument("--items", type=int, default=10_700)
     parser.add_argument("--strings", action="store_true", help="text ids rather than integers")
+    parser.add_argument("--skewed", action="store_true", help="give one user half of all rows")
     parser.add_argument("--seed", type=int, default=0)
     generate(**vars(parser.parse_args()))
