@@ -15,9 +15,9 @@ every_model = pytest.mark.parametrize(
 )
 
 
-def lists_when_saved(path):
+def lists_when_saved(path, within=1e-6):
     rows = json.loads(path.with_name("lists.json").read_text())[path.name]
-    return [(user, item, pytest.approx(score, abs=1e-6)) for user, item, score in rows]
+    return [(user, item, pytest.approx(score, abs=within)) for user, item, score in rows]
 
 
 @every_model
@@ -26,9 +26,9 @@ def test_it_opens_whole(spark, book_ratings, path):
     assert type(model).__name__ == path.name
     assert [row[:3] for row in model.recommend(topN=2).collect()] == lists_when_saved(path)
     if model.getRatingCol() == "rating":
-        assert [
-            row[:3] for row in model.foldIn(book_ratings).recommend(topN=2).collect()
-        ] == lists_when_saved(path)
+        # Folding in solves afresh, and each solve may be 1e-5 off, by the processor's rounding.
+        folded = model.foldIn(book_ratings).recommend(topN=2).collect()
+        assert [row[:3] for row in folded] == lists_when_saved(path, within=2e-5)
 
 
 @every_model
