@@ -17,12 +17,6 @@ from r4tings_recommender.core.errors import InputError
 option = partial(typer.Option, rich_help_panel="Test rows")
 
 
-def _read_once(rows: DataFrame) -> DataFrame:
-    from r4tings_recommender.core import direct, frames
-
-    return rows if direct.parquet_scan(rows) else frames.pin(rows).frame
-
-
 class Split(str, Enum):
     RANDOM = "random"
     TEMPORAL = "temporal"
@@ -54,14 +48,16 @@ class Holdout:
 
     def sides(self, spark: SparkSession, path: str, reading: Reading) -> tuple[DataFrame, ...]:
         """Train and test."""
+        from r4tings_recommender.core.intake import rereadable
+
         ratings = reading.read(spark, path)
         if self.test:
             kinds = {role: ratings.schema[role].dataType for role in ("user", "item")}
             given = conformed(reading.read(spark, self.test), kinds, self.test)
-            train, test = _read_once(ratings), _read_once(given)
+            train, test = rereadable(ratings), rereadable(given)
         else:
             train, test = self._cut(ratings, path)
-        return train, _read_once(r4.dropRepeats(test, train)) if self.drop_repeats else test
+        return train, rereadable(r4.dropRepeats(test, train)) if self.drop_repeats else test
 
     def _cut(self, ratings: DataFrame, path: str) -> tuple[DataFrame, DataFrame]:
         if self.split in (None, Split.RANDOM):

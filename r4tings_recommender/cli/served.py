@@ -76,13 +76,13 @@ class Served:
     ) -> "Served":
         from pyspark.ml import Pipeline
 
-        from r4tings_recommender.core import direct, frames
+        from r4tings_recommender.core import intake
 
         [recipe] = settings.recipes([algorithm], reading.handleInvalid)
         ratings = reading.read(spark, path)
         recipe.adapt(ratings, path)
-        if len(recipe.stages) > 1 and not direct.is_quick_and_stable(ratings):
-            ratings = frames.pin(ratings).frame  # Or each stage would parse the text again.
+        if len(recipe.stages) > 1:
+            ratings = intake.rereadable(ratings)  # Or each stage would parse the text again.
         return cls(Pipeline(stages=recipe.stages).fit(ratings).stages[-1], reading)
 
     def fold_in(self, path: str | None) -> "Served":

@@ -57,6 +57,11 @@ def gather(frame: DataFrame, columns: dict[str, str | Column], execution: str = 
         source.release()
 
 
+def rereadable(frame: DataFrame) -> DataFrame:
+    """The same rows, frozen unless reading them again is cheap and gives the same."""
+    return frame if direct.is_quick_and_stable(frame) else frames.pin(frame).frame
+
+
 def map_rows(frame: DataFrame, task: Callable[..., Any], schema: StructType) -> DataFrame:
     """`map_batches`, where the executors read plain parquet themselves rather than by the JVM."""
     if scan := direct.parquet_scan(frame):

@@ -104,18 +104,19 @@ def _cold_share(test: DataFrame, users: DataFrame, items: DataFrame) -> float:
 
 def _details(model: Any, rows: DataFrame, train: DataFrame, titles: DataFrame | None) -> Details:
     popularity = aggregates.item_popularity(train).persist()
-    details = Details(
-        objective=aggregates.numbered(model, "objectiveHistory"),
-        validation=aggregates.numbered(model, "validationHistory"),
-        spectrum=aggregates.numbered(model, "singularValues"),
-        rank_distribution=aggregates.rank_distribution(rows),
-        by_popularity=aggregates.quality_by_popularity(
-            rows, popularity, aggregates.POPULARITY_BINS
-        ),
-        taste_map=aggregates.taste_map(model, popularity, titles),
-    )
-    popularity.unpersist()
-    return details
+    try:
+        return Details(
+            objective=aggregates.numbered(model, "objectiveHistory"),
+            validation=aggregates.numbered(model, "validationHistory"),
+            spectrum=aggregates.numbered(model, "singularValues"),
+            rank_distribution=aggregates.rank_distribution(rows),
+            by_popularity=aggregates.quality_by_popularity(
+                rows, popularity, aggregates.POPULARITY_BINS
+            ),
+            taste_map=aggregates.taste_map(model, popularity, titles),
+        )
+    finally:
+        popularity.unpersist()
 
 
 def headings(cards: Sequence[Scorecard]) -> list[Heading]:
